@@ -1,0 +1,1 @@
+//! The `Device` and `Schema` derives. Use them through the `mhp` crate.

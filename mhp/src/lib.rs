@@ -1,0 +1,13 @@
+//! Put lab instruments in front of AI agents and scripts.
+
+// The derives name `::mhp`, and this crate uses them too.
+extern crate self as mhp;
+
+mod codec;
+pub mod driver;
+pub mod methods;
+pub mod package;
+mod record;
+pub mod shape;
+
+pub use record::{Error, ErrorKind};

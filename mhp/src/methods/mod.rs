@@ -1,0 +1,1 @@
+//! The method store: named, versioned parameter sets, kept as files.

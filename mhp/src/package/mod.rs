@@ -1,0 +1,1 @@
+//! Device packages: `DEVICE.md`, `descriptor.yaml` and their resources.

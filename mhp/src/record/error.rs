@@ -1,0 +1,108 @@
+//! The protocol's errors.
+
+use serde::ser::{Serialize, SerializeMap, Serializer};
+use serde_json::{Map, Value};
+
+/// Why a device refused or failed a request.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[error("{}", .0.message)]
+pub struct Error(Box<Details>);
+
+#[derive(Clone, Debug, PartialEq)]
+struct Details {
+    kind: ErrorKind,
+    message: String,
+    data: Map<String, Value>,
+}
+
+/// The kind of an [`Error`]. Each is one error code on the wire.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+#[repr(i32)]
+pub enum ErrorKind {
+    /// The frame is not JSON, or is past a bound.
+    Parse = -32700,
+    /// The frame is not one JSON-RPC request.
+    InvalidRequest = -32600,
+    /// No such RPC method.
+    UnknownMethod = -32601,
+    /// An RPC parameter is missing, misspelt or of the wrong type.
+    InvalidParams = -32602,
+    /// A fault in the driver or the host.
+    Internal = -32603,
+    /// A read failed, or a request failed before any effect.
+    Failed = -32000,
+    /// A value is outside its limits.
+    LimitViolation = -32010,
+    /// An interlock is false, stale or unreadable.
+    InterlockOpen = -32011,
+    /// A person must confirm this request.
+    ApprovalRequired = -32012,
+    /// The capability may never be operated.
+    Forbidden = -32013,
+    /// A value has the wrong type or fields.
+    InvalidValue = -32014,
+    /// The action needs a saved method or explicit parameters.
+    MethodRequired = -32015,
+    /// The device is latched in `fault`, or this request's outcome is unknown.
+    DeviceFault = -32020,
+    /// A job or another request is in the way.
+    DeviceBusy = -32021,
+    /// The device is stopped, or a stop overtook this request.
+    EStopActive = -32022,
+    /// This session does not hold the lease.
+    NotLeased = -32030,
+    /// No such capability, resource or method.
+    UnknownName = -32040,
+    /// No such job.
+    JobNotFound = -32041,
+    /// The device or action cannot do this.
+    NotSupported = -32050,
+}
+
+impl ErrorKind {
+    /// The JSON-RPC error code.
+    pub fn code(self) -> i32 {
+        self as i32
+    }
+}
+
+impl Error {
+    /// An error whose message names the cause and the fix.
+    pub fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
+        Self(Box::new(Details {
+            kind,
+            message: message.into(),
+            data: Map::new(),
+        }))
+    }
+
+    /// Adds a key to the error's data.
+    #[must_use]
+    pub fn with(mut self, key: &str, value: impl Into<Value>) -> Self {
+        self.0.data.insert(key.to_owned(), value.into());
+        self
+    }
+
+    /// What kind of error this is.
+    pub fn kind(&self) -> ErrorKind {
+        self.0.kind
+    }
+
+    /// Details for programs, such as the limits that a value broke.
+    pub fn data(&self) -> &Map<String, Value> {
+        &self.0.data
+    }
+}
+
+impl Serialize for Error {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let mut map = serializer.serialize_map(None)?;
+        map.serialize_entry("code", &self.kind().code())?;
+        map.serialize_entry("message", &self.0.message)?;
+        if !self.data().is_empty() {
+            map.serialize_entry("data", self.data())?;
+        }
+        map.end()
+    }
+}

@@ -1,0 +1,5 @@
+//! What a device says about a request: errors, job records and receipts.
+
+mod error;
+
+pub use error::{Error, ErrorKind};

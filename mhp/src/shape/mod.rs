@@ -1,0 +1,5 @@
+//! Closed, bounded shapes of values.
+
+mod model;
+
+pub use model::{Field, Kind, Layer, Limits, Schema, Shape};

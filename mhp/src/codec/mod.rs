@@ -1,5 +1,6 @@
 //! Text formats: bounded JSON, canonical JSON and YAML.
 
+pub(crate) mod canonical;
 mod suggest;
 
 pub(crate) use suggest::{did_you_mean, nearest};

@@ -11,3 +11,5 @@ mod record;
 pub mod shape;
 
 pub use record::{Error, ErrorKind};
+pub use serde_json;
+pub use shape::{Json, Schema};

@@ -8,6 +8,10 @@ use serde_json::{Number, Value};
     note = "add `#[derive(mhp::Schema)]` to it, or use `mhp::Json` for content that is not declared"
 )]
 pub trait Schema {
+    /// Whether serde reads a field of this type that is left out, as it does an `Option`.
+    #[doc(hidden)]
+    const OPTIONAL: bool = false;
+
     /// The shape of what serde reads and writes for this type.
     fn shape() -> Shape;
 }
@@ -30,6 +34,8 @@ pub struct Shape {
     pub default: Option<Value>,
     /// Prose for whoever supplies or reads the value.
     pub notes: Option<String>,
+    /// What builders were asked and could not do, kept for [`Shape::problems`].
+    pub(crate) misuses: Vec<String>,
 }
 
 /// The JSON type of a [`Shape`].
@@ -71,10 +77,13 @@ pub enum Kind {
     /// These fields and no others.
     Object(Vec<Field>),
     /// One of several shapes: an enum whose variants hold data.
+    ///
+    /// Variants are told apart by their JSON type. Objects are told apart by the name of their
+    /// first field, and by its value if it allows only one.
     Union(Vec<Shape>),
-    /// Any JSON, bounded in size.
+    /// Any JSON but null, bounded in size.
     Json {
-        /// The most bytes of its compact text.
+        /// The most bytes of its compact ASCII text.
         max_bytes: usize,
     },
 }
@@ -131,6 +140,48 @@ impl Shape {
             resolution: None,
             default: None,
             notes: None,
+            misuses: Vec::new(),
+        }
+    }
+
+    /// The descriptor's `type`: `number`, `integer`, `boolean`, `string`, `object` or `array`.
+    ///
+    /// `()`, [`Json`](crate::Json) and an enum that holds data are each an `object`.
+    pub fn type_name(&self) -> &'static str {
+        match self.kind {
+            Kind::Boolean => "boolean",
+            Kind::Integer { .. } => "integer",
+            Kind::Number { .. } => "number",
+            Kind::String { .. } => "string",
+            Kind::Array { .. } => "array",
+            Kind::Null | Kind::Object(_) | Kind::Union(_) | Kind::Json { .. } => "object",
+        }
+    }
+
+    /// The shape that holds the unit and limits: an array's innermost element, or else this one.
+    pub fn element(&self) -> &Self {
+        match &self.kind {
+            Kind::Array { items, .. } => items.element(),
+            _ => self,
+        }
+    }
+
+    /// [`element`](Self::element), to change it.
+    pub fn element_mut(&mut self) -> &mut Self {
+        match self.kind {
+            Kind::Array { ref mut items, .. } => items.element_mut(),
+            _ => self,
+        }
+    }
+}
+
+impl Field {
+    /// A member that is required unless its shape has a default.
+    pub fn new(name: impl Into<String>, shape: Shape) -> Self {
+        Self {
+            name: name.into(),
+            required: shape.default.is_none(),
+            shape,
         }
     }
 }

@@ -6,6 +6,7 @@ extern crate self as mhp;
 mod codec;
 pub mod driver;
 pub mod methods;
+mod os;
 pub mod package;
 mod record;
 pub mod shape;

@@ -1,0 +1,239 @@
+//! Builds a JSON value from the parser's events.
+
+use std::collections::HashMap;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use libyaml_safer::{EventData, Parser, ScalarStyle};
+use serde_json::{Map, Value};
+
+use super::scalar;
+use crate::codec::canonical;
+
+const DEEPEST: usize = 64;
+/// How many bytes anchors and aliases may copy in one document.
+const MOST_COPIED: usize = 16 << 20;
+const CORE_TAGS: &str = "tag:yaml.org,2002:";
+
+/// Why a text could not be read.
+#[derive(Debug)]
+pub(crate) struct Unreadable {
+    pub(crate) message: String,
+    /// Counted from 1.
+    pub(crate) line: Option<usize>,
+}
+
+/// Reads one document. Of two equal keys the later wins, and `<<` merges.
+pub(crate) fn read(bytes: &[u8]) -> Result<Value, Unreadable> {
+    let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
+    // The parser panics on a block scalar or an escape that runs into the end of the input.
+    let lent_newline = !bytes.ends_with(b"\n") && !bytes.ends_with(b"\r");
+    let text = [bytes, if lent_newline { b"\n" } else { b"" }].concat();
+    let mut reader = Reader {
+        parser: Parser::new(),
+        lent_newline: lent_newline.then_some(text.len() as u64),
+        line: 0,
+        anchors: HashMap::new(),
+        copied: 0,
+    };
+    reader.parser.set_input(&text);
+    // It also panics on a few malformed tags, which must cost one file and not the device.
+    let read = catch_unwind(AssertUnwindSafe(|| reader.document())).unwrap_or_else(|_| {
+        Err("not YAML: a malformed tag; quote text that starts with `!`".into())
+    });
+    read.map_err(|message| Unreadable {
+        message,
+        line: Some(reader.line).filter(|line| *line > 0),
+    })
+}
+
+struct Reader<'a> {
+    parser: Parser<&'a [u8]>,
+    /// Where the input ends, if its last newline is not the file's own.
+    lent_newline: Option<u64>,
+    /// The line of the latest event; 0 if unknown.
+    line: usize,
+    anchors: HashMap<String, Value>,
+    copied: usize,
+}
+
+impl Reader<'_> {
+    fn next(&mut self) -> Result<EventData, String> {
+        match self.parser.parse() {
+            Ok(mut event) => {
+                if let EventData::Scalar { value, style, .. } = &mut event.data
+                    && matches!(style, ScalarStyle::Literal | ScalarStyle::Folded)
+                    && self.lent_newline == Some(event.end_mark.index)
+                    && value.ends_with('\n')
+                {
+                    value.pop();
+                }
+                self.line = event.start_mark.line as usize + 1;
+                Ok(event.data)
+            }
+            Err(error) => match error.problem_mark() {
+                Some(mark) => {
+                    self.line = mark.line as usize + 1;
+                    Err(format!("not YAML: {}", error.problem()))
+                }
+                None => {
+                    self.line = 0;
+                    Err("not plain text; save the file as UTF-8, without control characters".into())
+                }
+            },
+        }
+    }
+
+    fn document(&mut self) -> Result<Value, String> {
+        let mut document = None;
+        loop {
+            match self.next()? {
+                EventData::StreamEnd => return Ok(document.unwrap_or_default()),
+                EventData::DocumentStart { .. } if document.is_some() => {
+                    return Err("a second YAML document starts here; keep only one".into());
+                }
+                EventData::DocumentStart { .. } => {
+                    let first = self.next()?;
+                    document = Some(self.node(first, 0)?);
+                }
+                _ => {}
+            }
+        }
+    }
+
+    fn node(&mut self, event: EventData, depth: usize) -> Result<Value, String> {
+        check_depth(depth)?;
+        let (anchor, value) = match event {
+            EventData::Alias { anchor } => {
+                let value = self.anchors.get(&anchor).ok_or_else(|| {
+                    format!(
+                        "`*{anchor}` names no complete anchor above it; define `&{anchor}` first"
+                    )
+                })?;
+                return copy(value, depth, &mut self.copied);
+            }
+            EventData::Scalar {
+                anchor,
+                tag,
+                value,
+                style,
+                ..
+            } => {
+                let value = match tag.as_deref() {
+                    None if style != ScalarStyle::Plain => value.into(),
+                    None | Some("!") => scalar::resolve(value)?,
+                    Some(tag) => scalar::tagged(tag.trim_start_matches(CORE_TAGS), value)?,
+                };
+                (anchor, value)
+            }
+            EventData::SequenceStart { anchor, tag, .. } => {
+                check_tag(tag, "seq")?;
+                (anchor, self.sequence(depth + 1)?)
+            }
+            EventData::MappingStart { anchor, tag, .. } => {
+                check_tag(tag, "map")?;
+                (anchor, self.mapping(depth + 1)?)
+            }
+            _ => return Err("not YAML: a value is missing".into()),
+        };
+        if let Some(anchor) = anchor {
+            if self.anchors.contains_key(&anchor) {
+                return Err(format!("`&{anchor}` is defined twice; rename one"));
+            }
+            let kept = copy(&value, depth, &mut self.copied)?;
+            self.anchors.insert(anchor, kept);
+        }
+        Ok(value)
+    }
+
+    fn sequence(&mut self, depth: usize) -> Result<Value, String> {
+        let mut items = Vec::new();
+        loop {
+            match self.next()? {
+                EventData::SequenceEnd => return Ok(items.into()),
+                event => items.push(self.node(event, depth)?),
+            }
+        }
+    }
+
+    fn mapping(&mut self, depth: usize) -> Result<Value, String> {
+        let mut members = Map::new();
+        let mut merged = Vec::new();
+        loop {
+            let key = match self.next()? {
+                EventData::MappingEnd => break,
+                event if is_merge_key(&event) => None,
+                event => Some(key_text(self.node(event, depth)?)?),
+            };
+            let event = self.next()?;
+            match (key, self.node(event, depth)?) {
+                (Some(key), value) => _ = members.insert(key, value),
+                (None, Value::Array(sources)) => merged = sources,
+                (None, source) => merged = vec![source],
+            }
+        }
+        for source in merged {
+            let Value::Object(source) = source else {
+                return Err("`<<` takes a mapping or a list of mappings".into());
+            };
+            for (key, value) in source {
+                members.entry(key).or_insert(value);
+            }
+        }
+        Ok(members.into())
+    }
+}
+
+fn is_merge_key(event: &EventData) -> bool {
+    matches!(event, EventData::Scalar { value, tag: None, style: ScalarStyle::Plain, .. } if value == "<<")
+}
+
+/// A key as Python's JSON encoder spells it.
+fn key_text(key: Value) -> Result<String, String> {
+    match key {
+        Value::String(text) => Ok(text),
+        Value::Array(_) | Value::Object(_) => Err("a key must be text, not a collection".into()),
+        scalar => Ok(canonical::text(&scalar)),
+    }
+}
+
+fn check_tag(tag: Option<String>, own: &str) -> Result<(), String> {
+    match tag.as_deref().map(|tag| tag.trim_start_matches(CORE_TAGS)) {
+        Some(tag) if tag != own && tag != "!" => Err(scalar::unsupported(tag)),
+        _ => Ok(()),
+    }
+}
+
+fn check_depth(depth: usize) -> Result<(), String> {
+    if depth > DEEPEST {
+        return Err(format!(
+            "values nest more than {DEEPEST} deep; flatten them"
+        ));
+    }
+    Ok(())
+}
+
+/// Clones `value` to a place at `depth`, if the bounds allow.
+fn copy(value: &Value, depth: usize, copied: &mut usize) -> Result<Value, String> {
+    *copied += weigh(value, depth)?;
+    if *copied > MOST_COPIED {
+        return Err(format!(
+            "aliases expand to more than {} MiB; use fewer",
+            MOST_COPIED >> 20
+        ));
+    }
+    Ok(value.clone())
+}
+
+fn weigh(value: &Value, depth: usize) -> Result<usize, String> {
+    check_depth(depth)?;
+    let inside: Result<usize, String> = match value {
+        Value::String(text) => Ok(text.len()),
+        Value::Array(items) => items.iter().map(|item| weigh(item, depth + 1)).sum(),
+        Value::Object(members) => members
+            .iter()
+            .map(|(key, member)| Ok(key.len() + weigh(member, depth + 1)?))
+            .sum(),
+        _ => Ok(0),
+    };
+    Ok(size_of::<Value>() + inside?)
+}

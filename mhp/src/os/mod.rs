@@ -1,0 +1,4 @@
+//! What differs between operating systems.
+
+pub(crate) mod durable;
+pub(crate) mod watch;

@@ -11,6 +11,7 @@ pub mod package;
 mod record;
 pub mod shape;
 
+pub use mhp_derive::Schema;
 pub use record::{Error, ErrorKind};
 pub use serde_json;
 pub use shape::{Json, Schema};

@@ -2,7 +2,7 @@
 
 use std::cell::RefCell;
 
-use serde::Serialize;
+pub use serde::Serialize;
 use serde_json::Value;
 
 use super::{Field, Kind, Schema, Shape};

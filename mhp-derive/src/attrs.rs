@@ -1,0 +1,119 @@
+//! Reads the keys of an attribute: `#[name(flag, key = value, list(a, b))]`.
+
+use quote::ToTokens;
+use syn::punctuated::Punctuated;
+use syn::{Attribute, Error, Expr, ExprLit, Lit, LitStr, Meta, Result, Token};
+
+use crate::errors::Errors;
+
+/// The keys of every `#[attribute(..)]`, in order.
+pub(crate) fn all_keys(
+    attributes: &[Attribute],
+    attribute: &str,
+    errors: &mut Errors,
+) -> Vec<Meta> {
+    let parser = Punctuated::<Meta, Token![,]>::parse_terminated;
+    attributes
+        .iter()
+        .filter(|candidate| candidate.path().is_ident(attribute))
+        .filter(|candidate| !matches!(candidate.meta, Meta::Path(_)))
+        .filter_map(|candidate| errors.keep(candidate.parse_args_with(parser)))
+        .flatten()
+        .collect()
+}
+
+/// [`all_keys`], less those that repeat or are not `known`, which are errors.
+pub(crate) fn keys(
+    attributes: &[Attribute],
+    attribute: &str,
+    known: &[&str],
+    errors: &mut Errors,
+) -> Vec<Meta> {
+    let mut keys: Vec<Meta> = Vec::new();
+    for key in all_keys(attributes, attribute, errors) {
+        let typed = name(&key);
+        if !known.contains(&typed.as_str()) {
+            let hint = did_you_mean(&typed, known);
+            let message = format!("`#[{attribute}]` has no key `{typed}`; {hint}");
+            errors.at(key.path(), message);
+        } else if keys.iter().any(|earlier| name(earlier) == typed) {
+            errors.at(&key, format!("`{typed}` is given twice; remove one"));
+        } else {
+            keys.push(key);
+        }
+    }
+    keys
+}
+
+/// The tail of a message about an unknown name: the likely one, or else the choices.
+pub(crate) fn did_you_mean(typed: &str, known: &[&str]) -> String {
+    let distance = |name: &str| strsim::osa_distance(typed, name);
+    match known.iter().min_by_key(|name| distance(name)) {
+        Some(name) if distance(name) <= 1 + name.len() / 6 => format!("did you mean `{name}`?"),
+        _ => format!("use one of: {}", known.join(", ")),
+    }
+}
+
+pub(crate) fn name(key: &Meta) -> String {
+    key.path().to_token_stream().to_string()
+}
+
+/// Checks that `key` stands alone.
+pub(crate) fn flag(key: &Meta) -> Result<()> {
+    match key {
+        Meta::Path(_) => Ok(()),
+        _ => Err(malformed(key, key, "takes no value", "")),
+    }
+}
+
+/// The right side of `key = value`. The error shows `example` as the value.
+pub(crate) fn value<'a>(key: &'a Meta, example: &str) -> Result<&'a Expr> {
+    match key {
+        Meta::NameValue(pair) => Ok(ungroup(&pair.value)),
+        _ => Err(malformed(
+            key,
+            key,
+            "needs a value",
+            &format!(" = {example}"),
+        )),
+    }
+}
+
+/// The right side of `key = "text"`.
+pub(crate) fn text(key: &Meta) -> Result<LitStr> {
+    match value(key, "\"...\"")? {
+        Expr::Lit(ExprLit {
+            lit: Lit::Str(text),
+            ..
+        }) => Ok(text.clone()),
+        other => Err(malformed(key, other, "needs quoted text", " = \"...\"")),
+    }
+}
+
+/// The items of `key(a, b)`, of which there is at least one.
+pub(crate) fn list(key: &Meta) -> Result<Vec<Expr>> {
+    let items = match key {
+        Meta::List(list) => {
+            list.parse_args_with(Punctuated::<Expr, Token![,]>::parse_terminated)?
+        }
+        _ => Punctuated::new(),
+    };
+    if items.is_empty() {
+        return Err(malformed(key, key, "needs a list", "(a, b)"));
+    }
+    Ok(items.iter().map(ungroup).cloned().collect())
+}
+
+/// An error at `tokens` that shows how `key` is written: its name, then `tail`.
+pub(crate) fn malformed(key: &Meta, tokens: impl ToTokens, fault: &str, tail: &str) -> Error {
+    let name = name(key);
+    Error::new_spanned(tokens, format!("`{name}` {fault}; write `{name}{tail}`"))
+}
+
+/// Looks through the invisible brackets that `macro_rules!` puts round an expression.
+fn ungroup(expr: &Expr) -> &Expr {
+    match expr {
+        Expr::Group(group) => ungroup(&group.expr),
+        _ => expr,
+    }
+}

@@ -12,6 +12,9 @@ use crate::codec::canonical;
 const DEEPEST: usize = 64;
 /// How many bytes anchors and aliases may copy in one document.
 const MOST_COPIED: usize = 16 << 20;
+/// The parser panics on a block scalar or an escape that runs into the end of the input, so a last
+/// line is lent a break. This one is never folded, and so can be taken back.
+const LENT_BREAK: char = '\u{2028}';
 const CORE_TAGS: &str = "tag:yaml.org,2002:";
 
 /// Why a text could not be read.
@@ -24,19 +27,23 @@ pub(crate) struct Unreadable {
 
 /// Reads one document. Of two equal keys the later wins, and `<<` merges.
 pub(crate) fn read(bytes: &[u8]) -> Result<Value, Unreadable> {
-    let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
-    // The parser panics on a block scalar or an escape that runs into the end of the input.
-    let lent_newline = !bytes.ends_with(b"\n") && !bytes.ends_with(b"\r");
-    let text = [bytes, if lent_newline { b"\n" } else { b"" }].concat();
+    let text = str::from_utf8(bytes).map_err(|error| Unreadable {
+        message: "not UTF-8; save the file as UTF-8".into(),
+        line: Some(bytes[..error.valid_up_to()].split(|b| *b == b'\n').count()),
+    })?;
+    let mut text = text.trim_start_matches('\u{feff}').to_owned();
+    let lent = !text.ends_with('\n');
+    text.extend(lent.then_some(LENT_BREAK));
     let mut reader = Reader {
+        text: &text,
         parser: Parser::new(),
-        lent_newline: lent_newline.then_some(text.len() as u64),
+        lent_break: lent.then_some(text.len() as u64),
         line: 0,
         anchors: HashMap::new(),
         copied: 0,
     };
-    reader.parser.set_input(&text);
-    // It also panics on a few malformed tags, which must cost one file and not the device.
+    reader.parser.set_input(text.as_bytes());
+    // The parser panics on a few malformed tags, which must cost one file and not the device.
     let read = catch_unwind(AssertUnwindSafe(|| reader.document())).unwrap_or_else(|_| {
         Err("not YAML: a malformed tag; quote text that starts with `!`".into())
     });
@@ -47,9 +54,10 @@ pub(crate) fn read(bytes: &[u8]) -> Result<Value, Unreadable> {
 }
 
 struct Reader<'a> {
+    text: &'a str,
     parser: Parser<&'a [u8]>,
-    /// Where the input ends, if its last newline is not the file's own.
-    lent_newline: Option<u64>,
+    /// Where the input ends, if it ends in [`LENT_BREAK`].
+    lent_break: Option<u64>,
     /// The line of the latest event; 0 if unknown.
     line: usize,
     anchors: HashMap<String, Value>,
@@ -62,8 +70,8 @@ impl Reader<'_> {
             Ok(mut event) => {
                 if let EventData::Scalar { value, style, .. } = &mut event.data
                     && matches!(style, ScalarStyle::Literal | ScalarStyle::Folded)
-                    && self.lent_newline == Some(event.end_mark.index)
-                    && value.ends_with('\n')
+                    && self.lent_break == Some(event.end_mark.index)
+                    && value.ends_with(LENT_BREAK)
                 {
                     value.pop();
                 }
@@ -73,11 +81,12 @@ impl Reader<'_> {
             Err(error) => match error.problem_mark() {
                 Some(mark) => {
                     self.line = mark.line as usize + 1;
-                    Err(format!("not YAML: {}", error.problem()))
+                    let cause = likely_cause(self.text, mark.index as usize);
+                    Err(format!("not YAML: {}", cause.unwrap_or(error.problem())))
                 }
                 None => {
                     self.line = 0;
-                    Err("not plain text; save the file as UTF-8, without control characters".into())
+                    Err("not YAML: it holds a control character; remove or escape it".into())
                 }
             },
         }
@@ -180,6 +189,18 @@ impl Reader<'_> {
             }
         }
         Ok(members.into())
+    }
+}
+
+/// Names the slips that are hard to see, for a parser that stopped at byte `stop`.
+fn likely_cause(text: &str, stop: usize) -> Option<&'static str> {
+    match text.split_at_checked(stop)? {
+        (_, rest) if rest.starts_with('\t') => Some("a tab; use spaces"),
+        (_, rest) if rest.starts_with("```") => Some("a Markdown fence; remove it"),
+        (read, _) if read.contains(":\u{a0}") => {
+            Some("a no-break space follows a colon, here or above; use an ordinary space")
+        }
+        _ => None,
     }
 }
 

@@ -1,1 +1,5 @@
 //! Compiles and runs the Rust blocks of the README and the manual.
+
+#[cfg(doctest)]
+#[doc = include_str!("methods.md")]
+mod methods {}

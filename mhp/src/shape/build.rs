@@ -19,7 +19,8 @@ macro_rules! numeric {
 
 numeric!(i8 i16 i32 i64 isize u8 u16 u32 u64 usize f32 f64 Number);
 
-/// Units and limits on an array apply to its elements. Limits that are already set only tighten.
+/// Units and limits on an array apply to its elements. Once set, `min`, `max` and `one_of` only
+/// tighten.
 impl Shape {
     /// Names the unit of a number.
     #[must_use]

@@ -1,0 +1,6 @@
+use mhp::Schema;
+
+#[derive(Schema)]
+enum Mode {}
+
+fn main() {}

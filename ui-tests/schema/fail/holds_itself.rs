@@ -1,0 +1,8 @@
+use mhp::Schema;
+
+#[derive(Schema)]
+struct Protocol {
+    parts: Vec<Protocol>,
+}
+
+fn main() {}

@@ -1,0 +1,10 @@
+use mhp::Schema;
+
+#[derive(Schema)]
+#[serde(untagged)]
+enum Target {
+    Well { row: u8 },
+    Tube { row: u8, depth: u8 },
+}
+
+fn main() {}

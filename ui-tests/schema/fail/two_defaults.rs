@@ -1,0 +1,10 @@
+use mhp::Schema;
+
+#[derive(Schema)]
+struct TwoDefaults {
+    #[serde(default)]
+    #[schema(default = 3)]
+    cycles: u8,
+}
+
+fn main() {}

@@ -3,3 +3,7 @@
 #[cfg(doctest)]
 #[doc = include_str!("methods.md")]
 mod methods {}
+
+#[cfg(doctest)]
+#[doc = include_str!("shapes.md")]
+mod shapes {}

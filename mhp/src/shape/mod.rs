@@ -18,6 +18,6 @@ mod violation;
 
 pub use build::Numeric;
 pub use model::{Field, Kind, Layer, Limits, Schema, Shape};
-pub(crate) use number::compare;
+pub(crate) use number::{compare, is_among};
 pub use types::{DEFAULT_MAX_BYTES, DEFAULT_MAX_LEN, Json};
 pub use violation::Violation;

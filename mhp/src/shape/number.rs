@@ -29,7 +29,7 @@ pub(super) fn float(number: &Number) -> f64 {
     number.as_f64().unwrap_or(f64::INFINITY)
 }
 
-pub(super) fn is_among(value: &Value, allowed: &[Value]) -> bool {
+pub(crate) fn is_among(value: &Value, allowed: &[Value]) -> bool {
     allowed.iter().any(|choice| match (value, choice) {
         (Value::Number(value), Value::Number(choice)) => compare(value, choice).is_eq(),
         _ => value == choice,

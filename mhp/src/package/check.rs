@@ -1,0 +1,108 @@
+//! Checks a package without its driver: what loading checks, then its card, examples and methods.
+
+use std::path::Path;
+
+use serde::Serialize;
+use serde_json::Value;
+
+use super::bind::settle;
+use super::entries::limits_of;
+use super::files::Files;
+use super::reader::{Against, Reader};
+use super::{Bound, Findings, Package, Section};
+use crate::codec::yaml::Node;
+use crate::driver::ActionSpec;
+use crate::shape::Kind;
+
+const MAX_DESCRIPTION_CHARS: usize = 1024;
+
+/// What [`check`] found. It serializes as `mhp check --json` prints it.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Report {
+    /// Whether there are no errors.
+    pub ok: bool,
+    /// The full tier of the description, as far as it could be read. Null without a folder.
+    pub descriptor: Value,
+    /// Every error and warning.
+    pub findings: Findings,
+}
+
+/// Checks the package in a folder, and reports everything in one pass.
+pub fn check(dir: impl AsRef<Path>) -> Report {
+    let (descriptor, findings) = match Files::folder(dir.as_ref()) {
+        Ok(files) => check_files(files),
+        Err(findings) => (Value::Null, findings),
+    };
+    Report {
+        ok: !findings.has_errors(),
+        descriptor,
+        findings,
+    }
+}
+
+fn check_files(files: Files) -> (Value, Findings) {
+    let (package, mut descriptor) = Package::load(files, Against::Itself);
+    let mut findings = package.warnings().clone();
+    settle(&mut descriptor, &mut findings);
+    let bound = Bound {
+        descriptor,
+        warnings: Findings::default(),
+        package: Some(package.clone()),
+        has_driver: false,
+    };
+    Reader::new(&package.0.card.source, Against::Itself, &mut findings).lint_card();
+    Reader::new(&package.0.descriptor, Against::Itself, &mut findings).lint_capabilities(&bound);
+    (bound.full(), findings)
+}
+
+impl Reader<'_> {
+    fn lint_card(&mut self) {
+        let card = &self.source.root;
+        if card.entries().is_empty() {
+            return;
+        }
+        let description = card.get("description");
+        match description.and_then(Node::text).unwrap_or_default().trim().chars().count() {
+            0 => self.error(card, "the card has no `description`", "say what the device is and when to pick it"),
+            length if length > MAX_DESCRIPTION_CHARS => self.error(
+                description.unwrap_or(card),
+                format!("the description has {length} characters, and the limit is {MAX_DESCRIPTION_CHARS}"),
+                "move the detail to the instructions below the frontmatter",
+            ),
+            _ => {}
+        }
+        if card.get("tags").is_none_or(|tags| tags.items().is_empty() && tags.text().is_none()) {
+            self.error(card, "the card has no `tags`", "add some, as in `tags: [pcr, heating]`; directories filter on them");
+        }
+    }
+
+    fn lint_capabilities(&mut self, bound: &Bound) {
+        for setting in &bound.descriptor.settings {
+            let is_number = matches!(setting.shape.kind, Kind::Number { .. } | Kind::Integer { .. });
+            if let Some(entry) = bound.written_entry(Section::Settings, &setting.name)
+                && is_number
+                && entry.get("limits").is_none()
+                && limits_of(&setting.shape).is_none()
+            {
+                self.warn(entry, "this numeric setting has no limits", "add `limits: {min: A, max: B}`");
+            }
+        }
+        for action in &bound.descriptor.actions {
+            let entry = bound.written_entry(Section::Actions, &action.name);
+            let examples = entry.and_then(|entry| entry.get("examples")).map(Node::items);
+            self.lint_examples(examples.unwrap_or_default(), action);
+        }
+    }
+
+    fn lint_examples(&mut self, examples: &[Node], action: &ActionSpec) {
+        for example in examples.iter().filter(|example| example.text().is_none()) {
+            if let Err(violation) = action.params.resolve(&action.name, &mut example.to_json())
+                && !violation.awaits_operator()
+            {
+                let cause = format!("the action would refuse this example: {violation}");
+                self.error(example, cause, "correct the example, or the action's parameters");
+            }
+        }
+    }
+}

@@ -3,6 +3,8 @@
 // The derives name `::mhp`, and this crate uses them too.
 extern crate self as mhp;
 
+#[cfg(feature = "cli")]
+pub mod cli;
 mod codec;
 pub mod driver;
 pub mod methods;

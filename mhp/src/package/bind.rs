@@ -30,14 +30,19 @@ pub(crate) fn bind(
     package: Option<Package>,
     overlay: Option<&Path>,
 ) -> Result<Bound, Findings> {
-    let mut findings = package.as_ref().map(Package::warnings).cloned().unwrap_or_default();
+    let mut findings = package
+        .as_ref()
+        .map(Package::warnings)
+        .cloned()
+        .unwrap_or_default();
     check_declaration(&descriptor, &mut findings);
     let drivers_interlocks = interlocks(&descriptor);
     if descriptor.id.is_empty() {
         descriptor.id.clone_from(&descriptor.class);
     }
     if let Some(Package(contents)) = &package {
-        Reader::new(&contents.descriptor, Against::Driver, &mut findings).descriptor(&mut descriptor);
+        Reader::new(&contents.descriptor, Against::Driver, &mut findings)
+            .descriptor(&mut descriptor);
         Reader::new(&contents.card.source, Against::Driver, &mut findings).card(&mut descriptor);
     }
     // Only now, since they may name a runtime signal that the package adds.
@@ -59,9 +64,18 @@ pub(crate) fn bind(
 }
 
 fn check_declaration(device: &Descriptor, findings: &mut Findings) {
-    let signals = device.signals.iter().map(|it| ("signals", &it.name, vec![&it.shape]));
-    let settings = device.settings.iter().map(|it| ("settings", &it.name, vec![&it.shape]));
-    let actions = device.actions.iter().map(|it| ("actions", &it.name, vec![&it.params, &it.returns]));
+    let signals = device
+        .signals
+        .iter()
+        .map(|it| ("signals", &it.name, vec![&it.shape]));
+    let settings = device
+        .settings
+        .iter()
+        .map(|it| ("settings", &it.name, vec![&it.shape]));
+    let actions = device
+        .actions
+        .iter()
+        .map(|it| ("actions", &it.name, vec![&it.params, &it.returns]));
     let mut seen = BTreeSet::new();
     for (section, name, shapes) in signals.chain(settings).chain(actions) {
         let mut problems: Vec<String> = shapes.iter().flat_map(|shape| shape.problems()).collect();
@@ -76,7 +90,11 @@ fn check_declaration(device: &Descriptor, findings: &mut Findings) {
             findings.push(finding.at_key(format!("{section}.{name}")));
         }
     }
-    if device.safety.watchdog.is_some_and(|watchdog| watchdog.is_zero()) {
+    if device
+        .safety
+        .watchdog
+        .is_some_and(|watchdog| watchdog.is_zero())
+    {
         let finding = Finding::error("the driver's watchdog is zero", "lengthen or remove it");
         findings.push(finding.at_key("safety.watchdog_s"));
     }
@@ -85,15 +103,24 @@ fn check_declaration(device: &Descriptor, findings: &mut Findings) {
 /// Each interlock, after the key of its capability.
 fn interlocks(device: &Descriptor) -> Vec<(String, String)> {
     let each = device.effects().flat_map(|(section, name, _, guard)| {
-        guard.interlocks.iter().map(move |interlock| (format!("{section}.{name}"), interlock.clone()))
+        guard
+            .interlocks
+            .iter()
+            .map(move |interlock| (format!("{section}.{name}"), interlock.clone()))
     });
     each.collect()
 }
 
 /// Draws what follows from the rules of all layers together.
 pub(super) fn settle(device: &mut Descriptor, findings: &mut Findings) {
-    let settings = device.settings.iter_mut().map(|it| ("settings", &it.name, &mut it.shape, &mut it.guard));
-    let actions = device.actions.iter_mut().map(|it| ("actions", &it.name, &mut it.params, &mut it.guard));
+    let settings = device
+        .settings
+        .iter_mut()
+        .map(|it| ("settings", &it.name, &mut it.shape, &mut it.guard));
+    let actions = device
+        .actions
+        .iter_mut()
+        .map(|it| ("actions", &it.name, &mut it.params, &mut it.guard));
     for (section, name, shape, guard) in settings.chain(actions) {
         guard.risk = guard.risk.max(device.risk);
         if guard.risk == Risk::R3 {
@@ -115,7 +142,8 @@ fn drop_refused_defaults(shape: &mut Shape, key: &str, findings: &mut Findings) 
     }
     let refused = shape.default.is_some() && !shape.problems().is_empty();
     if let Some(default) = shape.default.take_if(|_| refused) {
-        let cause = format!("the limits refuse the default {default}, so callers must give a value");
+        let cause =
+            format!("the limits refuse the default {default}, so callers must give a value");
         findings.push(Finding::warning(cause, "set a `default` within the limits").at_key(key));
     }
     refused
@@ -124,8 +152,15 @@ fn drop_refused_defaults(shape: &mut Shape, key: &str, findings: &mut Findings) 
 impl Descriptor {
     /// Each setting and action: its section, name, input and guard.
     pub(super) fn effects(&self) -> impl Iterator<Item = (&'static str, &str, &Shape, &Guard)> {
-        let settings = self.settings.iter().map(|it| ("settings", &*it.name, &it.shape, &it.guard));
-        settings.chain(self.actions.iter().map(|it| ("actions", &*it.name, &it.params, &it.guard)))
+        let settings = self
+            .settings
+            .iter()
+            .map(|it| ("settings", &*it.name, &it.shape, &it.guard));
+        settings.chain(
+            self.actions
+                .iter()
+                .map(|it| ("actions", &*it.name, &it.params, &it.guard)),
+        )
     }
 }
 
@@ -140,13 +175,26 @@ impl Bound {
 
     /// The package's files as they are now, sorted.
     pub fn resources(&self) -> Vec<String> {
-        self.package.as_ref().map(|package| package.0.files.list()).unwrap_or_default()
+        self.package
+            .as_ref()
+            .map(|package| package.0.files.list())
+            .unwrap_or_default()
     }
 
     /// The reply to `resources/read`.
     pub fn read_resource(&self, path: &str) -> Result<Value, Error> {
-        let none = || Error::new(ErrorKind::UnknownName, "this device has no package, so it has no resources");
-        self.package.as_ref().ok_or_else(none)?.0.files.resource(path)
+        let none = || {
+            Error::new(
+                ErrorKind::UnknownName,
+                "this device has no package, so it has no resources",
+            )
+        };
+        self.package
+            .as_ref()
+            .ok_or_else(none)?
+            .0
+            .files
+            .resource(path)
     }
 
     /// The descriptor's first block of these names, under `config.json`'s settings.
@@ -156,19 +204,29 @@ impl Bound {
         let block = blocks.iter().find_map(|name| self.written(name));
         let entries = block.map(Node::entries).unwrap_or_default().iter();
         let described = entries.map(|(key, node)| (key.clone(), node.to_json()));
-        described.chain(self.package.iter().flat_map(|package| package.0.config.link(blocks))).collect()
+        described
+            .chain(
+                self.package
+                    .iter()
+                    .flat_map(|package| package.0.config.link(blocks)),
+            )
+            .collect()
     }
 
     /// The value of a `source: record` signal.
     pub fn record(&self, signal: &str, finished_jobs: u64) -> Value {
         let none = super::Config::default();
-        let config = self.package.as_ref().map_or(&none, |package| &package.0.config);
+        let config = self
+            .package
+            .as_ref()
+            .map_or(&none, |package| &package.0.config);
         config.record(signal, finished_jobs)
     }
 
     /// Whether the package holds a review record.
     pub fn is_reviewed(&self) -> bool {
-        self.identities().any(|identity| identity.get("reviewed_by").is_some())
+        self.identities()
+            .any(|identity| identity.get("reviewed_by").is_some())
     }
 
     /// A top-level value of the package's descriptor.
@@ -178,7 +236,10 @@ impl Bound {
 
     /// The descriptor's `device` block, then the frontmatter, which wins.
     pub(super) fn identities(&self) -> impl Iterator<Item = &Node> {
-        let card = self.package.as_ref().map(|package| &package.0.card.source.root);
+        let card = self
+            .package
+            .as_ref()
+            .map(|package| &package.0.card.source.root);
         self.written("device").into_iter().chain(card)
     }
 }

@@ -21,7 +21,9 @@ impl Reader<'_> {
     /// Applies the whole file.
     pub fn descriptor(&mut self, device: &mut Descriptor) {
         let source = self.source;
-        let Some(root) = self.map(&source.root) else { return };
+        let Some(root) = self.map(&source.root) else {
+            return;
+        };
         self.open_keys(root, &[keys::TOP]);
         if let Some(identity) = self.map_at(root, "device") {
             self.identity(identity, device);
@@ -33,17 +35,28 @@ impl Reader<'_> {
             if self.declares() {
                 device.settings.push(SettingSpec::new(&name, Json::shape()));
             }
-            if let Some(setting) = self.bound(entry, "setting", &name, &mut device.settings, |it| &it.name) {
-                self.shape(entry, &mut setting.shape, Flow::Input, &[keys::SETTING, keys::GUARD]);
+            if let Some(setting) =
+                self.bound(entry, "setting", &name, &mut device.settings, |it| &it.name)
+            {
+                self.shape(
+                    entry,
+                    &mut setting.shape,
+                    Flow::Input,
+                    &[keys::SETTING, keys::GUARD],
+                );
                 self.guard(entry, &mut setting.guard, &device.signals);
                 self.ability(entry, "during_job", &mut setting.guard.during_job);
             }
         }
         for (entry, name) in self.section(root, "actions") {
             if self.declares() {
-                device.actions.push(ActionSpec::new(&name, loosest_params(entry), Json::shape()));
+                device
+                    .actions
+                    .push(ActionSpec::new(&name, loosest_params(entry), Json::shape()));
             }
-            if let Some(action) = self.bound(entry, "action", &name, &mut device.actions, |it| &it.name) {
+            if let Some(action) =
+                self.bound(entry, "action", &name, &mut device.actions, |it| &it.name)
+            {
                 self.action(entry, action);
                 self.guard(entry, &mut action.guard, &device.signals);
             }
@@ -61,13 +74,21 @@ impl Reader<'_> {
         let mut seen = BTreeSet::new();
         let mut entries = Vec::new();
         for entry in self.list(root, section) {
-            match entry.get("name").and_then(Node::text).filter(|name| !name.is_empty()) {
+            match entry
+                .get("name")
+                .and_then(Node::text)
+                .filter(|name| !name.is_empty())
+            {
                 Some(name) if seen.insert(name.clone()) => entries.push((entry, name)),
                 Some(name) => {
                     let cause = format!("two {section} are named `{name}` (duplicate name)");
                     self.error(entry, cause, "rename or remove one");
                 }
-                None => self.error(entry, "this entry has no `name`", "start it with `- name: NAME`"),
+                None => self.error(
+                    entry,
+                    "this entry has no `name`",
+                    "start it with `- name: NAME`",
+                ),
             }
         }
         entries
@@ -86,22 +107,35 @@ impl Reader<'_> {
         if index.is_none() {
             let hint = did_you_mean(name, specs.iter().map(|spec| name_of(spec).as_str()));
             let cause = format!("the driver has no {kind} `{name}`");
-            self.error(node, cause, format!("remove it, or name one that it has ({hint})"));
+            self.error(
+                node,
+                cause,
+                format!("remove it, or name one that it has ({hint})"),
+            );
         }
         specs.get_mut(index?)
     }
 
     fn signal(&mut self, entry: &Node, name: String, signals: &mut Vec<SignalSpec>) {
-        let source = self.choice(entry, "source", &SOURCES).map(|(_, source)| source);
+        let source = self
+            .choice(entry, "source", &SOURCES)
+            .map(|(_, source)| source);
         let source = source.unwrap_or_default();
         if signals.iter().all(|signal| signal.name != name) {
             let known = built_in_shape(source, &name);
-            let shape = if self.declares() { Some(Json::shape()) } else { known.clone() };
+            let shape = if self.declares() {
+                Some(Json::shape())
+            } else {
+                known.clone()
+            };
             if source == Source::Runtime && known.is_none() {
                 let cause = "the runtime answers only `state`, `busy` and `connected`";
                 self.warn(entry, cause, "the driver must answer this signal itself");
             }
-            signals.extend(shape.map(|shape| SignalSpec { source, ..SignalSpec::new(&name, shape) }));
+            signals.extend(shape.map(|shape| SignalSpec {
+                source,
+                ..SignalSpec::new(&name, shape)
+            }));
         }
         if let Some(signal) = self.bound(entry, "signal", &name, signals, |it| &it.name) {
             self.shape(entry, &mut signal.shape, Flow::Output, &[keys::SIGNAL]);
@@ -111,7 +145,8 @@ impl Reader<'_> {
     fn action(&mut self, entry: &Node, action: &mut ActionSpec) {
         self.open_keys(entry, &[keys::ACTION, keys::GUARD]);
         action.notes = self.text_at(entry, "notes").or(action.notes.take());
-        if let Some((_, long)) = self.choice(entry, "duration", &[("short", false), ("long", true)]) {
+        if let Some((_, long)) = self.choice(entry, "duration", &[("short", false), ("long", true)])
+        {
             action.long = long;
         }
         if let Some((_, methods)) = self.flag(entry, "methods") {
@@ -131,12 +166,17 @@ impl Reader<'_> {
 
     fn params(&mut self, entry: &Node, params: &mut Shape) {
         // A parameter may be limited twice. Against this copy, each is held to the driver's bounds.
-        let mut drivers = (!self.declares() && !matches!(params.kind, Kind::Json { .. })).then(|| params.clone());
+        let mut drivers =
+            (!self.declares() && !matches!(params.kind, Kind::Json { .. })).then(|| params.clone());
         if let Some(map) = self.map_at(entry, "params") {
             self.fields(map, params, Flow::Input);
         }
         self.required(entry, params);
-        for (path, limits) in self.map_at(entry, "limits").map(Node::entries).unwrap_or_default() {
+        for (path, limits) in self
+            .map_at(entry, "limits")
+            .map(Node::entries)
+            .unwrap_or_default()
+        {
             for shape in drivers.iter_mut().chain([&mut *params]) {
                 self.field_limits(path, limits, shape);
             }
@@ -168,11 +208,17 @@ fn loosest_params(entry: &Node) -> Shape {
     if names.is_empty() {
         let limits = entry.get("limits").map(Node::entries).unwrap_or_default();
         // Bare numbers, as in `limits: {min: 1}`, name no parameter.
-        let limited = limits.iter().filter(|(_, node)| !matches!(node.data, Data::Number(_)));
+        let limited = limits
+            .iter()
+            .filter(|(_, node)| !matches!(node.data, Data::Number(_)));
         let limited = limited.filter_map(|(path, _)| path.split(['.', '[']).next());
         let mentioned: BTreeSet<String> = (limited.map(str::to_owned))
             .chain(items("required").iter().filter_map(Node::text))
-            .chain(items("examples").iter().flat_map(|example| keys(Some(example))))
+            .chain(
+                items("examples")
+                    .iter()
+                    .flat_map(|example| keys(Some(example))),
+            )
             .collect();
         names.extend(mentioned);
     }

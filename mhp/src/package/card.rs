@@ -10,7 +10,15 @@ use super::{CARD_FILE, Finding, Findings, keys};
 use crate::codec::yaml::Node;
 use crate::driver::Descriptor;
 
-const TEXT_KEYS: [&str; 7] = ["id", "class", "make", "model", "location", "description", "notes"];
+const TEXT_KEYS: [&str; 7] = [
+    "id",
+    "class",
+    "make",
+    "model",
+    "location",
+    "description",
+    "notes",
+];
 const MAX_ID_BYTES: usize = 128;
 
 #[derive(Debug, Default)]
@@ -22,11 +30,18 @@ pub(super) struct Card {
 impl Card {
     pub fn read(files: &Files, findings: &mut Findings) -> Self {
         let label = files.label(CARD_FILE);
-        let Some(text) = files.text(CARD_FILE, findings) else { return Self::default() };
+        let Some(text) = files.text(CARD_FILE, findings) else {
+            return Self::default();
+        };
         let Some((end, body)) = frontmatter(&text) else {
             let fix = "start the file with the card, between two lines of `---`";
             let finding = Finding::error("there is no frontmatter", fix);
-            Source { name: label, text, ..Source::default() }.report_at(0, finding, findings);
+            Source {
+                name: label,
+                text,
+                ..Source::default()
+            }
+            .report_at(0, finding, findings);
             return Self::default();
         };
         let instructions = text[body..].trim().to_owned();
@@ -34,14 +49,24 @@ impl Card {
         let source = Source::yaml_until(label, text, end, findings);
         if !source.root.is_null() || findings.len() == known {
             for key in ["id", "class"] {
-                if source.root.get(key).is_none_or(|node| node.text().as_deref() == Some("")) {
-                    let finding = Finding::error(format!("the frontmatter has no `{key}`"), format!("add `{key}: ...`"));
+                if source
+                    .root
+                    .get(key)
+                    .is_none_or(|node| node.text().as_deref() == Some(""))
+                {
+                    let finding = Finding::error(
+                        format!("the frontmatter has no `{key}`"),
+                        format!("add `{key}: ...`"),
+                    );
                     source.report(&source.root, finding, findings);
                 }
             }
         }
         warn_of_missing_files(&source, body, files, findings);
-        Self { source, instructions }
+        Self {
+            source,
+            instructions,
+        }
     }
 }
 
@@ -52,7 +77,9 @@ fn frontmatter(text: &str) -> Option<(usize, usize)> {
         at += line.len();
         (line.trim_end(), at - line.len(), at)
     });
-    lines.find(|(line, ..)| !line.is_empty()).filter(|(line, ..)| *line == "---")?;
+    lines
+        .find(|(line, ..)| !line.is_empty())
+        .filter(|(line, ..)| *line == "---")?;
     let (_, end, body) = lines.find(|(line, ..)| matches!(*line, "---" | "..."))?;
     Some((end, body))
 }
@@ -62,10 +89,16 @@ fn warn_of_missing_files(source: &Source, body: usize, files: &Files, findings: 
         let at = body + at + 1;
         let rest = &source.text[at..];
         let path = &rest[..rest.find(['`', ' ', '\n', '#']).unwrap_or(rest.len())];
-        let is_mention = ["references/", "scripts/"].iter().any(|folder| path.starts_with(folder));
+        let is_mention = ["references/", "scripts/"]
+            .iter()
+            .any(|folder| path.starts_with(folder));
         if is_mention && !path.contains(['*', '<']) && !path.ends_with('/') && !files.exists(path) {
             let cause = format!("the instructions mention {path}, which the package lacks");
-            source.report_at(at, Finding::warning(cause, "add the file, or remove the mention"), findings);
+            source.report_at(
+                at,
+                Finding::warning(cause, "add the file, or remove the mention"),
+                findings,
+            );
         }
     }
 }
@@ -85,8 +118,14 @@ impl Reader<'_> {
         if let Some((node, id)) = map.get("id").zip(id.as_ref())
             && !is_safe_id(id)
         {
-            let fix = format!("use up to {MAX_ID_BYTES} letters, digits, `-`, `_` and `.`, as in pump-01");
-            self.error(node, format!("`{id}` cannot be an id, since ids name files"), fix);
+            let fix = format!(
+                "use up to {MAX_ID_BYTES} letters, digits, `-`, `_` and `.`, as in pump-01"
+            );
+            self.error(
+                node,
+                format!("`{id}` cannot be an id, since ids name files"),
+                fix,
+            );
         }
         for (known, given) in [(&mut device.id, id), (&mut device.class, class)] {
             if let Some(given) = given {
@@ -106,7 +145,12 @@ impl Reader<'_> {
     fn review(&mut self, review: &Node) {
         const KEYS: keys::Keys = &["reviewer", "date", "scope"];
         self.closed_keys(review, KEYS);
-        let is_given = |key: &&str| review.get(key).and_then(Node::text).is_some_and(|text| !text.trim().is_empty());
+        let is_given = |key: &&str| {
+            review
+                .get(key)
+                .and_then(Node::text)
+                .is_some_and(|text| !text.trim().is_empty())
+        };
         if !KEYS.iter().all(is_given) {
             let fix = "write {reviewer: NAME, date: YYYY-MM-DD, scope: contract or hardware}";
             return self.error(review, "a review needs `reviewer`, `date` and `scope`", fix);
@@ -134,5 +178,7 @@ pub(super) fn identity_keys(map: &Node) -> Map<String, Value> {
         _ => node.to_json(),
     };
     let entries = map.entries().iter().filter(|(key, _)| key != "mhp");
-    entries.map(|(key, node)| (key.clone(), served(key, node))).collect()
+    entries
+        .map(|(key, node)| (key.clone(), served(key, node)))
+        .collect()
 }

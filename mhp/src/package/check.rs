@@ -1,18 +1,19 @@
 //! Checks a package without its driver: what loading checks, then its card, examples and methods.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use serde::Serialize;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::bind::settle;
 use super::entries::limits_of;
 use super::files::Files;
 use super::reader::{Against, Reader};
-use super::{Bound, Findings, Package, Section};
+use super::{Bound, Finding, Findings, Package, Section, Severity};
 use crate::codec::yaml::Node;
 use crate::driver::ActionSpec;
-use crate::shape::Kind;
+use crate::methods::check_folder;
+use crate::shape::{Kind, Violation};
 
 const MAX_DESCRIPTION_CHARS: usize = 1024;
 
@@ -53,7 +54,45 @@ fn check_files(files: Files) -> (Value, Findings) {
     };
     Reader::new(&package.0.card.source, Against::Itself, &mut findings).lint_card();
     Reader::new(&package.0.descriptor, Against::Itself, &mut findings).lint_capabilities(&bound);
+    // Without a readable descriptor, every method would seem to have no action.
+    if !package.0.descriptor.root.is_null() || !findings.has_errors() {
+        check_methods(&package.0.files, &bound.descriptor.actions, &mut findings);
+    }
     (bound.full(), findings)
+}
+
+/// A malformed store is an error. A method that today's limits refuse is only a warning, since
+/// limits tighten over time and each run is checked anyway.
+fn check_methods(files: &Files, actions: &[ActionSpec], findings: &mut Findings) {
+    let driven = actions.iter().filter(|action| action.methods);
+    let names: Vec<String> = driven.map(|action| action.name.clone()).collect();
+    let root = PathBuf::from(files.label("methods"));
+    let errors = check_folder(&root, &names, |_, _| Ok(()));
+    let gate = |name: &str, params: &Value| {
+        let action = actions.iter().find(|action| action.name == name);
+        Ok(action.map_or(Ok(()), |action| gate(action, params.clone()))?)
+    };
+    for problem in check_folder(&root, &names, gate) {
+        let is_error = errors.contains(&problem);
+        let severity = if is_error {
+            Severity::Error
+        } else {
+            Severity::Warning
+        };
+        let finding = Finding {
+            line: problem.line,
+            ..Finding::new(severity, problem.message)
+        };
+        findings.push(finding.in_file(problem.path.display().to_string()));
+    }
+}
+
+/// The action's value gate, as it will be once an operator has set the limits that wait for one.
+fn gate(action: &ActionSpec, mut params: Value) -> Result<(), Violation> {
+    match action.params.resolve(&action.name, &mut params) {
+        Err(violation) if !violation.awaits_operator() => Err(violation),
+        _ => Ok(()),
+    }
 }
 
 impl Reader<'_> {
@@ -72,36 +111,56 @@ impl Reader<'_> {
             ),
             _ => {}
         }
-        if card.get("tags").is_none_or(|tags| tags.items().is_empty() && tags.text().is_none()) {
-            self.error(card, "the card has no `tags`", "add some, as in `tags: [pcr, heating]`; directories filter on them");
+        if card
+            .get("tags")
+            .is_none_or(|tags| tags.items().is_empty() && tags.text().is_none())
+        {
+            self.error(
+                card,
+                "the card has no `tags`",
+                "add some, as in `tags: [pcr, heating]`; directories filter on them",
+            );
         }
     }
 
     fn lint_capabilities(&mut self, bound: &Bound) {
         for setting in &bound.descriptor.settings {
-            let is_number = matches!(setting.shape.kind, Kind::Number { .. } | Kind::Integer { .. });
+            let is_number = matches!(
+                setting.shape.kind,
+                Kind::Number { .. } | Kind::Integer { .. }
+            );
             if let Some(entry) = bound.written_entry(Section::Settings, &setting.name)
                 && is_number
-                && entry.get("limits").is_none()
+                && entry
+                    .get("limits")
+                    .is_none_or(|limits| limits.to_json() == json!({}))
                 && limits_of(&setting.shape).is_none()
             {
-                self.warn(entry, "this numeric setting has no limits", "add `limits: {min: A, max: B}`");
+                self.warn(
+                    entry,
+                    "this numeric setting has no limits",
+                    "add `limits: {min: A, max: B}`",
+                );
             }
         }
         for action in &bound.descriptor.actions {
             let entry = bound.written_entry(Section::Actions, &action.name);
-            let examples = entry.and_then(|entry| entry.get("examples")).map(Node::items);
+            let examples = entry
+                .and_then(|entry| entry.get("examples"))
+                .map(Node::items);
             self.lint_examples(examples.unwrap_or_default(), action);
         }
     }
 
     fn lint_examples(&mut self, examples: &[Node], action: &ActionSpec) {
         for example in examples.iter().filter(|example| example.text().is_none()) {
-            if let Err(violation) = action.params.resolve(&action.name, &mut example.to_json())
-                && !violation.awaits_operator()
-            {
+            if let Err(violation) = gate(action, example.to_json()) {
                 let cause = format!("the action would refuse this example: {violation}");
-                self.error(example, cause, "correct the example, or the action's parameters");
+                self.error(
+                    example,
+                    cause,
+                    "correct the example, or the action's parameters",
+                );
             }
         }
     }

@@ -13,17 +13,23 @@ impl Reader<'_> {
         for block in BLOCKS.into_iter().filter_map(|name| root.get(name)) {
             let table = |key| block.get(key).map(Node::entries).unwrap_or_default();
             for (name, node) in table("read") {
-                if let Some(signal) = self.bound(node, "signal", name, &mut device.signals, |it| &it.name) {
+                if let Some(signal) =
+                    self.bound(node, "signal", name, &mut device.signals, |it| &it.name)
+                {
                     self.same_commands(node, signal.query.as_slice());
                 }
             }
             for (name, node) in table("write") {
-                if let Some(setting) = self.bound(node, "setting", name, &mut device.settings, |it| &it.name) {
+                if let Some(setting) =
+                    self.bound(node, "setting", name, &mut device.settings, |it| &it.name)
+                {
                     self.same_commands(node, &setting.commands);
                 }
             }
             for (name, node) in table("actions") {
-                if let Some(action) = self.bound(node, "action", name, &mut device.actions, |it| &it.name) {
+                if let Some(action) =
+                    self.bound(node, "action", name, &mut device.actions, |it| &it.name)
+                {
                     self.same_commands(node, &action.commands);
                 }
             }
@@ -35,7 +41,9 @@ impl Reader<'_> {
 
     /// A handler has no templates to compare with.
     fn same_commands(&mut self, node: &Node, templates: &[String]) {
-        let given = std::iter::once(node).chain(node.items()).filter_map(Node::text);
+        let given = std::iter::once(node)
+            .chain(node.items())
+            .filter_map(Node::text);
         let known = templates.iter().map(|template| without_formats(template));
         if !templates.is_empty() && !given.map(|command| without_formats(&command)).eq(known) {
             let cause = format!("the driver sends {templates:?}, and a package cannot change that");
@@ -51,7 +59,10 @@ fn without_formats(template: &str) -> String {
     while let Some((before, after)) = rest.split_once('{')
         && let Some((placeholder, after)) = after.split_once('}')
     {
-        let name = placeholder.split(':').next().filter(|name| *name != "value");
+        let name = placeholder
+            .split(':')
+            .next()
+            .filter(|name| *name != "value");
         plain.extend([before, "{", name.unwrap_or_default(), "}"]);
         rest = after;
     }

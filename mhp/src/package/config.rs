@@ -15,8 +15,12 @@ const DUE_DAYS: i64 = 30;
 
 /// The record's keys, what each holds, and the test for it.
 const RECORD_KEYS: [(&str, &str, fn(&Value) -> bool); 7] = [
-    ("calibration_due", "a date as YYYY-MM-DD", |value| date(value).is_some()),
-    ("calibration_last", "a date as YYYY-MM-DD", |value| date(value).is_some()),
+    ("calibration_due", "a date as YYYY-MM-DD", |value| {
+        date(value).is_some()
+    }),
+    ("calibration_last", "a date as YYYY-MM-DD", |value| {
+        date(value).is_some()
+    }),
     ("calibration_status", "text", Value::is_string),
     ("qualification_status", "text", Value::is_string),
     ("qualified", "true or false", Value::is_boolean),
@@ -29,13 +33,21 @@ pub(super) struct Config(Map<String, Value>);
 
 impl Config {
     pub fn read(files: &Files, findings: &mut Findings) -> Self {
-        let text = files.exists(FILE).then(|| files.text(FILE, findings)).flatten();
-        let Some(text) = text.filter(|text| !text.trim().is_empty()) else { return Self::default() };
+        let text = files
+            .exists(FILE)
+            .then(|| files.text(FILE, findings))
+            .flatten();
+        let Some(text) = text.filter(|text| !text.trim().is_empty()) else {
+            return Self::default();
+        };
         let mut report = |finding: Finding| findings.push(finding.in_file(files.label(FILE)));
         let config = match json::parse(text.as_bytes(), &Bounds::WIRE) {
             Ok(Value::Object(config)) => Self(config),
             Ok(_) => {
-                report(Finding::error("this is not a JSON object", "write {\"key\": value}"));
+                report(Finding::error(
+                    "this is not a JSON object",
+                    "write {\"key\": value}",
+                ));
                 return Self::default();
             }
             Err(error) => {
@@ -43,18 +55,31 @@ impl Config {
                 let mut finding = Finding::error(format!("this is not valid JSON: {error}"), fix);
                 if let JsonError::Invalid(error) = error {
                     finding.line = Some(error.line().max(1));
-                    finding.text = text.lines().nth(error.line().saturating_sub(1)).map(|line| format!("{line:.1000}"));
+                    finding.text = text
+                        .lines()
+                        .nth(error.line().saturating_sub(1))
+                        .map(|line| format!("{line:.1000}"));
                 }
                 report(finding);
                 return Self::default();
             }
         };
-        if config.0.get(RECORD).is_some_and(|record| !record.is_object() && !record.is_null()) {
-            report(Finding::error("this is not an object", "write {\"calibration_due\": ...}").at_key(RECORD));
+        if config
+            .0
+            .get(RECORD)
+            .is_some_and(|record| !record.is_object() && !record.is_null())
+        {
+            report(
+                Finding::error("this is not an object", "write {\"calibration_due\": ...}")
+                    .at_key(RECORD),
+            );
         }
         for (key, what, fits) in RECORD_KEYS {
             if let Some(value) = config.recorded(key).filter(|value| !fits(value)) {
-                let finding = Finding::error(format!("{value} is not {what}"), format!("write {what}, or null"));
+                let finding = Finding::error(
+                    format!("{value} is not {what}"),
+                    format!("write {what}, or null"),
+                );
                 report(finding.at_key(format!("{RECORD}.{key}")));
             }
         }
@@ -63,18 +88,35 @@ impl Config {
 
     /// Link settings: the plain values at the top level, then those in the block of this name.
     pub fn link(&self, blocks: &[&str]) -> impl Iterator<Item = (String, Value)> {
-        let is_link = |key: &str| RECORD_KEYS.iter().all(|(known, ..)| *known != key) && key != RECORD;
-        let plain = self.0.iter().filter(move |(key, value)| !value.is_object() && is_link(key));
-        let block = blocks.iter().find_map(|name| self.0.get(*name)?.as_object());
-        plain.chain(block.into_iter().flatten()).map(|(key, value)| (key.clone(), value.clone()))
+        let is_link =
+            |key: &str| RECORD_KEYS.iter().all(|(known, ..)| *known != key) && key != RECORD;
+        let plain = self
+            .0
+            .iter()
+            .filter(move |(key, value)| !value.is_object() && is_link(key));
+        let block = blocks
+            .iter()
+            .find_map(|name| self.0.get(*name)?.as_object());
+        plain
+            .chain(block.into_iter().flatten())
+            .map(|(key, value)| (key.clone(), value.clone()))
     }
 
     /// The value of a `source: record` signal.
     pub fn record(&self, signal: &str, finished_jobs: u64) -> Value {
         let recorded = self.recorded(signal).cloned();
-        let status = |derived: Option<&str>| derived.map(Value::from).or(recorded.clone()).unwrap_or("unknown".into());
+        let status = |derived: Option<&str>| {
+            derived
+                .map(Value::from)
+                .or(recorded.clone())
+                .unwrap_or("unknown".into())
+        };
         match signal {
-            "calibration_status" => status(self.recorded("calibration_due").and_then(date).map(calibration)),
+            "calibration_status" => status(
+                self.recorded("calibration_due")
+                    .and_then(date)
+                    .map(calibration),
+            ),
             "qualification_status" => {
                 let qualified = self.recorded("qualified").and_then(Value::as_bool);
                 status(qualified.map(|yes| if yes { "qualified" } else { "unqualified" }))
@@ -86,8 +128,16 @@ impl Config {
 
     /// The record's known keys may also stand at the top level. Empty text records nothing.
     fn recorded(&self, key: &str) -> Option<&Value> {
-        let at_top = || self.0.get(key).filter(|_| RECORD_KEYS.iter().any(|(known, ..)| *known == key));
-        let value = self.0.get(RECORD).and_then(|record| record.get(key)).or_else(at_top)?;
+        let at_top = || {
+            self.0
+                .get(key)
+                .filter(|_| RECORD_KEYS.iter().any(|(known, ..)| *known == key))
+        };
+        let value = self
+            .0
+            .get(RECORD)
+            .and_then(|record| record.get(key))
+            .or_else(at_top)?;
         (!value.is_null() && value != "").then_some(value)
     }
 }
@@ -109,10 +159,31 @@ fn date(value: &Value) -> Option<i64> {
 pub(super) fn days_since_epoch(text: &str) -> Option<i64> {
     let date = text.trim().split(['T', ' ']).next()?;
     let parts: Option<Vec<u16>> = date.split('-').map(|part| part.parse().ok()).collect();
-    let [year @ 1970..=9999, month @ 1..=12, day] = parts?[..] else { return None };
-    let is_leap = |year: u16| year.is_multiple_of(4) && (!year.is_multiple_of(100) || year.is_multiple_of(400));
-    let months = [31, 28 + i64::from(is_leap(year)), 31, 30, 31, 30, 31, 31, 30, 31, 30, 31];
+    let [year @ 1970..=9999, month @ 1..=12, day] = parts?[..] else {
+        return None;
+    };
+    let is_leap = |year: u16| {
+        year.is_multiple_of(4) && (!year.is_multiple_of(100) || year.is_multiple_of(400))
+    };
+    let months = [
+        31,
+        28 + i64::from(is_leap(year)),
+        31,
+        30,
+        31,
+        30,
+        31,
+        31,
+        30,
+        31,
+        30,
+        31,
+    ];
     let (month, day) = (usize::from(month) - 1, i64::from(day));
-    let years: i64 = (1970..year).map(|year| 365 + i64::from(is_leap(year))).sum();
-    (1..=months[month]).contains(&day).then(|| years + months[..month].iter().sum::<i64>() + day - 1)
+    let years: i64 = (1970..year)
+        .map(|year| 365 + i64::from(is_leap(year)))
+        .sum();
+    (1..=months[month])
+        .contains(&day)
+        .then(|| years + months[..month].iter().sum::<i64>() + day - 1)
 }

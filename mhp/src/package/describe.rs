@@ -17,13 +17,35 @@ use crate::shape::{Kind, Layer, Shape};
 /// The version of MHP that descriptions are written in.
 pub(crate) const PROTOCOL_VERSION: &str = "2026-09-12";
 
-const CARD_KEYS: [&str; 7] = ["id", "class", "make", "model", "location", "tags", "description"];
-const HOW_TO_RUN_A_METHOD: &str =
-    "call methods/find {compound, project}, then actions/invoke {name, method: {name, project, overrides?}, project}";
+const CARD_KEYS: [&str; 7] = [
+    "id",
+    "class",
+    "make",
+    "model",
+    "location",
+    "tags",
+    "description",
+];
+const HOW_TO_RUN_A_METHOD: &str = "call methods/find {compound, project}, then actions/invoke {name, method: {name, project, overrides?}, project}";
 /// The order of keys in a written descriptor.
 const LEADING_KEYS: [&str; 17] = [
-    "name", "type", "unit", "min", "max", "duration", "approval", "estop", "interlocks", "params",
-    "required", "limits", "device", "physical", "signals", "settings", "actions",
+    "name",
+    "type",
+    "unit",
+    "min",
+    "max",
+    "duration",
+    "approval",
+    "estop",
+    "interlocks",
+    "params",
+    "required",
+    "limits",
+    "device",
+    "physical",
+    "signals",
+    "settings",
+    "actions",
 ];
 
 /// How much of a description to give.
@@ -62,7 +84,15 @@ impl Section {
         match self {
             Self::Signals => &["name", "type", "unit"],
             Self::Settings => &["name", "type", "unit", "limits", "approval", "during_job"],
-            Self::Actions => &["name", "duration", "approval", "interlocks", "required", "limits", "methods"],
+            Self::Actions => &[
+                "name",
+                "duration",
+                "approval",
+                "interlocks",
+                "required",
+                "limits",
+                "methods",
+            ],
         }
     }
 }
@@ -84,16 +114,23 @@ impl Bound {
         let invalid = |message| Error::new(ErrorKind::InvalidParams, message);
         let mut card = self.describe(Tier::Card, state, None);
         for (key, names) in select {
-            let section = Section::ALL.into_iter().find(|section| section.key() == key);
+            let section = Section::ALL
+                .into_iter()
+                .find(|section| section.key() == key);
             let section = section.ok_or_else(|| {
                 let hint = did_you_mean(key, Section::ALL.map(Section::key));
                 invalid(format!("`select` has no section `{key:.80}`; {hint}"))
             })?;
-            let names = names.as_array().filter(|names| names.iter().all(Value::is_string));
-            let names = names.ok_or_else(|| invalid(format!("`select.{key}` must be a list of names")))?;
+            let names = names
+                .as_array()
+                .filter(|names| names.iter().all(Value::is_string));
+            let names =
+                names.ok_or_else(|| invalid(format!("`select.{key}` must be a list of names")))?;
             // Each entry is taken once, however often it is named.
             let mut entries = self.section(section);
-            let take = |name: &Value| Some(entries.remove(entries.iter().position(|entry| entry["name"] == *name)?));
+            let take = |name: &Value| {
+                Some(entries.remove(entries.iter().position(|entry| entry["name"] == *name)?))
+            };
             card[key] = names.iter().filter_map(take).collect();
         }
         Ok(card)
@@ -107,10 +144,16 @@ impl Bound {
     /// The reply to `safety/limits`.
     pub fn limits(&self) -> Value {
         let device = &self.descriptor;
-        let settings = device.settings.iter().map(|it| (&it.name, limits_of(&it.shape).unwrap_or_default()));
+        let settings = device
+            .settings
+            .iter()
+            .map(|it| (&it.name, limits_of(&it.shape).unwrap_or_default()));
         let actions = device.actions.iter().zip(self.section(Section::Actions));
-        let actions = actions.map(|(it, entry)| (&it.name, entry.get("limits").cloned().unwrap_or(json!({}))));
-        let approval = device.effects().map(|(_, name, _, guard)| (name, json!(guard.approval)));
+        let actions = actions
+            .map(|(it, entry)| (&it.name, entry.get("limits").cloned().unwrap_or(json!({}))));
+        let approval = device
+            .effects()
+            .map(|(_, name, _, guard)| (name, json!(guard.approval)));
         let mut effective = Vec::new();
         for (section, name, shape, _) in device.effects() {
             let place = json!({"section": section, "capability": name});
@@ -136,8 +179,15 @@ impl Bound {
                 entry.retain(|key, _| !SCHEMA_KEYS.contains(&key.as_str()));
             }
         }
-        let mut device = self.written("device").map(identity_keys).unwrap_or_default();
-        device.extend(self.device().into_iter().filter(|(key, _)| key == "notes" || key == "risk"));
+        let mut device = self
+            .written("device")
+            .map(identity_keys)
+            .unwrap_or_default();
+        device.extend(
+            self.device()
+                .into_iter()
+                .filter(|(key, _)| key == "notes" || key == "risk"),
+        );
         if !device.is_empty() {
             file.insert("device".to_owned(), device.into());
         }
@@ -146,13 +196,21 @@ impl Bound {
 
     fn card(&self) -> Value {
         let mut device = self.device();
-        let mut card: Value = CARD_KEYS.map(|key| (key, device.remove(key))).into_iter().collect();
+        let mut card: Value = CARD_KEYS
+            .map(|key| (key, device.remove(key)))
+            .into_iter()
+            .collect();
         if card["tags"].is_null() {
             card["tags"] = json!([]);
         }
         if card["description"].is_null() {
             let notes = self.descriptor.notes.as_deref().unwrap_or_default();
-            card["description"] = notes.split_inclusive(". ").next().unwrap_or_default().trim().into();
+            card["description"] = notes
+                .split_inclusive(". ")
+                .next()
+                .unwrap_or_default()
+                .trim()
+                .into();
         }
         for section in Section::ALL {
             card[section.key()] = self.names(section).into();
@@ -172,7 +230,10 @@ impl Bound {
         if let Some(Value::Object(overview)) = &mut methods {
             overview.entry("how").or_insert(HOW_TO_RUN_A_METHOD.into());
         }
-        let instructions = self.package.as_ref().map(|package| package.0.card.instructions.as_str());
+        let instructions = self
+            .package
+            .as_ref()
+            .map(|package| package.0.card.instructions.as_str());
         summary["instructions"] = instructions.unwrap_or_default().into();
         summary["physical"] = self.written("physical").map_or(json!({}), Node::to_json);
         summary["safety"] = self.safety();
@@ -190,7 +251,10 @@ impl Bound {
 
     /// Everything but the identity.
     fn body(&self) -> Map<String, Value> {
-        let written = self.package.iter().flat_map(|package| package.0.descriptor.root.entries());
+        let written = self
+            .package
+            .iter()
+            .flat_map(|package| package.0.descriptor.root.entries());
         let unknown = written.filter(|(key, _)| !super::keys::TOP.contains(&key.as_str()));
         (unknown.map(|(key, node)| (key.clone(), node.to_json())))
             .chain(Section::ALL.map(|section| (section.key().to_owned(), self.entries(section))))
@@ -216,7 +280,11 @@ impl Bound {
     }
 
     fn safety(&self) -> Value {
-        let in_use: BTreeSet<_> = self.descriptor.effects().flat_map(|(.., guard)| &guard.interlocks).collect();
+        let in_use: BTreeSet<_> = self
+            .descriptor
+            .effects()
+            .flat_map(|(.., guard)| &guard.interlocks)
+            .collect();
         Entry::new(self.written("safety"), self.has_driver).safety(&self.descriptor.safety, in_use)
     }
 
@@ -239,9 +307,21 @@ impl Bound {
         let device = &self.descriptor;
         let entry = |name| Entry::new(self.written_entry(section, name), self.has_driver);
         match section {
-            Section::Signals => device.signals.iter().map(|it| entry(&it.name).signal(it)).collect(),
-            Section::Settings => device.settings.iter().map(|it| entry(&it.name).setting(it)).collect(),
-            Section::Actions => device.actions.iter().map(|it| entry(&it.name).action(it)).collect(),
+            Section::Signals => device
+                .signals
+                .iter()
+                .map(|it| entry(&it.name).signal(it))
+                .collect(),
+            Section::Settings => device
+                .settings
+                .iter()
+                .map(|it| entry(&it.name).setting(it))
+                .collect(),
+            Section::Actions => device
+                .actions
+                .iter()
+                .map(|it| entry(&it.name).action(it))
+                .collect(),
         }
     }
 }
@@ -253,10 +333,17 @@ fn list_limits(shape: &Shape, path: &str, place: &Value, rows: &mut Vec<Value>) 
         Kind::Object(fields) => {
             for field in fields {
                 let dot = if path.is_empty() { "" } else { "." };
-                list_limits(&field.shape, &format!("{path}{dot}{}", field.name), place, rows);
+                list_limits(
+                    &field.shape,
+                    &format!("{path}{dot}{}", field.name),
+                    place,
+                    rows,
+                );
             }
         }
-        Kind::Union(variants) => variants.iter().for_each(|variant| list_limits(variant, path, place, rows)),
+        Kind::Union(variants) => variants
+            .iter()
+            .for_each(|variant| list_limits(variant, path, place, rows)),
         _ => {}
     }
     let limits = limit_keys(&shape.limits);

@@ -7,7 +7,9 @@ use serde_json::{Map, Number, Value, json};
 
 use super::shapes::fields_of;
 use crate::codec::yaml::{Data, Node};
-use crate::driver::{ActionSpec, Guard, Risk, SafetySpec, SettingSpec, SignalSpec, Source, WatchdogAction};
+use crate::driver::{
+    ActionSpec, Guard, Risk, SafetySpec, SettingSpec, SignalSpec, Source, WatchdogAction,
+};
 use crate::shape::{Kind, Limits, Shape};
 
 /// The keys that hold JSON Schema. They are served, but are no part of a descriptor file.
@@ -23,7 +25,9 @@ impl<'a> Entry<'a> {
     pub fn new(written: Option<&'a Node>, has_driver: bool) -> Self {
         let entries = written.map(Node::entries).unwrap_or_default().iter();
         Self {
-            keys: entries.map(|(key, node)| (key.clone(), node.to_json())).collect(),
+            keys: entries
+                .map(|(key, node)| (key.clone(), node.to_json()))
+                .collect(),
             written,
             has_driver,
         }
@@ -33,7 +37,10 @@ impl<'a> Entry<'a> {
         self.set("name", &signal.name);
         self.set_unless("source", signal.source, Source::Instrument);
         self.set_unless("consumes", signal.consumes, false);
-        self.set_some("max_age_s", signal.max_age.map(|age| number(age.as_secs_f64())));
+        self.set_some(
+            "max_age_s",
+            signal.max_age.map(|age| number(age.as_secs_f64())),
+        );
         self.value(&signal.shape)
     }
 
@@ -60,7 +67,10 @@ impl<'a> Entry<'a> {
         }
         let is_declared = self.has_driver || self.child("returns").is_some();
         if is_declared && action.returns.kind != Kind::Null {
-            self.set("returns", self.nested(self.child("returns"), &action.returns));
+            self.set(
+                "returns",
+                self.nested(self.child("returns"), &action.returns),
+            );
             self.set("returns_schema", action.returns.json_schema());
         }
         self.keys.into()
@@ -68,8 +78,17 @@ impl<'a> Entry<'a> {
 
     pub fn safety(mut self, safety: &SafetySpec, interlocks: impl Serialize) -> Value {
         self.set("estop", safety.estop);
-        self.set("watchdog_s", safety.watchdog.map(|watchdog| number(watchdog.as_secs_f64())));
-        self.set_unless("watchdog_action", safety.watchdog_action, WatchdogAction::Estop);
+        self.set(
+            "watchdog_s",
+            safety
+                .watchdog
+                .map(|watchdog| number(watchdog.as_secs_f64())),
+        );
+        self.set_unless(
+            "watchdog_action",
+            safety.watchdog_action,
+            WatchdogAction::Estop,
+        );
         if self.child("interlocks").is_none() {
             self.set("interlocks", interlocks);
         }
@@ -105,7 +124,10 @@ impl<'a> Entry<'a> {
     }
 
     fn value(mut self, shape: &Shape) -> Value {
-        if matches!(shape.kind, Kind::Array { .. } | Kind::Object(_) | Kind::Union(_)) {
+        if matches!(
+            shape.kind,
+            Kind::Array { .. } | Kind::Object(_) | Kind::Union(_)
+        ) {
             self.set("schema", shape.json_schema());
         }
         self.shape(shape)
@@ -113,9 +135,15 @@ impl<'a> Entry<'a> {
 
     fn shape(mut self, shape: &Shape) -> Value {
         let written_type = self.child("type").and_then(Node::text);
-        let is_untyped = !self.has_driver && matches!(shape.kind, Kind::Json { .. } | Kind::Union(_));
+        let is_untyped =
+            !self.has_driver && matches!(shape.kind, Kind::Json { .. } | Kind::Union(_));
         let known_type = (!is_untyped).then(|| shape.type_name().to_owned());
-        self.set_some("type", written_type.map(|name| name.trim().to_lowercase()).or(known_type));
+        self.set_some(
+            "type",
+            written_type
+                .map(|name| name.trim().to_lowercase())
+                .or(known_type),
+        );
         self.set_some("notes", shape.notes.as_ref());
         self.set_some("default", shape.default.as_ref());
         if self.child("default").is_some() && shape.default.is_none() {
@@ -130,7 +158,10 @@ impl<'a> Entry<'a> {
         let (unit, limits, resolution) = (is_own("unit"), is_own("limits"), is_own("resolution"));
         self.set_some("unit", element.unit.as_ref().filter(|_| unit));
         self.set_some("limits", limits_of(shape).filter(|_| limits));
-        self.set_some("resolution", element.resolution.filter(|_| resolution).map(number));
+        self.set_some(
+            "resolution",
+            element.resolution.filter(|_| resolution).map(number),
+        );
         if let Kind::Array { items, .. } = &shape.kind
             && (self.child("items").is_some() || !matches!(items.kind, Kind::Json { .. }))
         {
@@ -161,9 +192,16 @@ impl<'a> Entry<'a> {
         }
         // The package's order first.
         let listed = self.child("required").map(Node::items).unwrap_or_default();
-        let mut required: Vec<&String> = fields.iter().filter(|it| it.required).map(|it| &it.name).collect();
+        let mut required: Vec<&String> = fields
+            .iter()
+            .filter(|it| it.required)
+            .map(|it| &it.name)
+            .collect();
         required.sort_by_cached_key(|name| {
-            listed.iter().position(|node| node.text().as_ref() == Some(name)).unwrap_or(usize::MAX)
+            listed
+                .iter()
+                .position(|node| node.text().as_ref() == Some(name))
+                .unwrap_or(usize::MAX)
         });
         self.set_unless("required", required, Vec::new());
     }
@@ -172,7 +210,9 @@ impl<'a> Entry<'a> {
     fn param_limits(&self, params: &Shape) -> Map<String, Value> {
         let served = fields_of(params).iter().filter_map(|field| {
             let limits = limits_of(&field.shape)?;
-            let written = self.child("limits").and_then(|limits| limits.get(&field.name));
+            let written = self
+                .child("limits")
+                .and_then(|limits| limits.get(&field.name));
             let as_map = written.is_some_and(|node| matches!(node.data, Data::Map(_)));
             let served = match (limits.get("min"), limits.get("max")) {
                 (Some(min), Some(max)) if limits.len() == 2 && !as_map => json!([min, max]),
@@ -191,22 +231,35 @@ pub(super) fn limits_of(shape: &Shape) -> Option<Map<String, Value>> {
         // A union has limits of its own only where each variant has the same.
         Kind::Union(variants) => {
             let first = limits_of(variants.first()?)?;
-            variants.iter().all(|other| limits_of(other).as_ref() == Some(&first)).then_some(first)
+            variants
+                .iter()
+                .all(|other| limits_of(other).as_ref() == Some(&first))
+                .then_some(first)
         }
         _ => Some(limit_keys(&shape.element().limits)).filter(|keys| !keys.is_empty()),
     }
 }
 
 pub(super) fn limit_keys(limits: &Limits) -> Map<String, Value> {
-    let bound = |bound: &Number| bound.as_f64().filter(|_| bound.is_f64()).map_or(bound.clone().into(), number);
+    let bound = |bound: &Number| {
+        bound
+            .as_f64()
+            .filter(|_| bound.is_f64())
+            .map_or(bound.clone().into(), number)
+    };
     let keys = [
         ("min", limits.min.as_ref().map(bound)),
         ("max", limits.max.as_ref().map(bound)),
         ("enum", limits.allowed.clone().map(Value::from)),
         ("source", limits.source.clone().map(Value::from)),
-        ("operator_required", limits.operator_required.then_some(true.into())),
+        (
+            "operator_required",
+            limits.operator_required.then_some(true.into()),
+        ),
     ];
-    keys.into_iter().filter_map(|(key, value)| Some((key.to_owned(), value?))).collect()
+    keys.into_iter()
+        .filter_map(|(key, value)| Some((key.to_owned(), value?)))
+        .collect()
 }
 
 /// A whole number is served without a fraction, however it was spelt.

@@ -15,8 +15,9 @@ const MAX_FILE_BYTES: u64 = 1 << 20;
 const MAX_RESOURCE_CHARS: usize = 64_000;
 const MAX_RESOURCES: usize = 100_000;
 const MAX_FOLDER_DEPTH: usize = 32;
-const TEXT_EXTENSIONS: [&str; 12] =
-    ["md", "txt", "yaml", "yml", "json", "jsonl", "py", "rhai", "rs", "csv", "toml", "sh"];
+const TEXT_EXTENSIONS: [&str; 12] = [
+    "md", "txt", "yaml", "yml", "json", "jsonl", "py", "rhai", "rs", "csv", "toml", "sh",
+];
 
 #[derive(Debug)]
 pub(super) enum Files {
@@ -31,16 +32,28 @@ pub(super) enum Files {
 impl Files {
     pub fn folder(given: &Path) -> Result<Self, Findings> {
         let cause = match given.canonicalize() {
-            Ok(root) if root.is_dir() => return Ok(Self::Folder { given: given.to_owned(), root }),
+            Ok(root) if root.is_dir() => {
+                return Ok(Self::Folder {
+                    given: given.to_owned(),
+                    root,
+                });
+            }
             Ok(_) => "this is not a folder".to_owned(),
             Err(error) => format!("cannot open this folder: {error}"),
         };
         let fix = format!("name the folder that holds {CARD_FILE}");
-        Err(Finding::error(cause, fix).in_file(given.display().to_string()).into())
+        Err(Finding::error(cause, fix)
+            .in_file(given.display().to_string())
+            .into())
     }
 
     pub fn embedded(files: &[(&str, &str)]) -> Self {
-        Self::Embedded(files.iter().map(|&(path, text)| (path.to_owned(), text.to_owned())).collect())
+        Self::Embedded(
+            files
+                .iter()
+                .map(|&(path, text)| (path.to_owned(), text.to_owned()))
+                .collect(),
+        )
     }
 
     pub fn dir(&self) -> Option<&Path> {
@@ -81,7 +94,9 @@ impl Files {
         let mut paths = Vec::new();
         match self {
             Self::Folder { root, .. } => list_folder(root, "", 0, &mut paths),
-            Self::Embedded(files) => paths.extend(files.keys().filter(|path| is_visible(path)).cloned()),
+            Self::Embedded(files) => {
+                paths.extend(files.keys().filter(|path| is_visible(path)).cloned())
+            }
         }
         paths.retain(|path| path != CARD_FILE);
         paths.sort_unstable();
@@ -91,7 +106,8 @@ impl Files {
     /// The reply to `resources/read`.
     pub fn resource(&self, path: &str) -> Result<Value, Error> {
         let unknown = || {
-            let message = format!("the package has no resource {path:?}; use a path from resources/list");
+            let message =
+                format!("the package has no resource {path:?}; use a path from resources/list");
             Error::new(ErrorKind::UnknownName, message)
         };
         let reply = match self {
@@ -100,11 +116,16 @@ impl Files {
                 File::open(file).and_then(|file| resource_reply(path, file.metadata()?.len(), file))
             }
             Self::Embedded(files) => {
-                let text = files.get(path).filter(|_| is_visible(path)).ok_or_else(unknown)?;
+                let text = files
+                    .get(path)
+                    .filter(|_| is_visible(path))
+                    .ok_or_else(unknown)?;
                 resource_reply(path, text.len() as u64, text.as_bytes())
             }
         };
-        reply.map_err(|error| Error::new(ErrorKind::Failed, format!("cannot read {path:?}: {error}")))
+        reply.map_err(|error| {
+            Error::new(ErrorKind::Failed, format!("cannot read {path:?}: {error}"))
+        })
     }
 }
 
@@ -120,17 +141,37 @@ pub(super) fn read_text(path: &Path, label: &str, findings: &mut Findings) -> Op
 
 fn decode(file: io::Result<impl Read>, label: &str, findings: &mut Findings) -> Option<String> {
     let mut bytes = Vec::new();
-    let finding = match file.and_then(|file| file.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes)) {
-        Err(error) => Finding::error(format!("cannot read this file: {error}"), "check its name and permissions"),
+    let finding = match file.and_then(|file| file.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes))
+    {
+        Err(error) => Finding::error(
+            format!("cannot read this file: {error}"),
+            "check its name and permissions",
+        ),
         Ok(size) if size as u64 > MAX_FILE_BYTES => Finding::error(
-            format!("the file is larger than the limit of {} MiB", MAX_FILE_BYTES >> 20),
+            format!(
+                "the file is larger than the limit of {} MiB",
+                MAX_FILE_BYTES >> 20
+            ),
             "move long text and tables to references/",
         ),
         Ok(_) => match std::str::from_utf8(&bytes) {
-            Ok(text) => return Some(text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n")),
+            Ok(text) => {
+                return Some(
+                    text.trim_start_matches('\u{feff}')
+                        .replace("\r\n", "\n")
+                        .replace('\r', "\n"),
+                );
+            }
             Err(error) => Finding {
-                line: Some(bytes[..error.valid_up_to()].split(|byte| *byte == b'\n').count()),
-                ..Finding::error("the text is not UTF-8", "save the file with the UTF-8 encoding")
+                line: Some(
+                    bytes[..error.valid_up_to()]
+                        .split(|byte| *byte == b'\n')
+                        .count(),
+                ),
+                ..Finding::error(
+                    "the text is not UTF-8",
+                    "save the file with the UTF-8 encoding",
+                )
             },
         },
     };
@@ -140,25 +181,36 @@ fn decode(file: io::Result<impl Read>, label: &str, findings: &mut Findings) -> 
 
 fn resource_reply(path: &str, size: u64, content: impl Read) -> io::Result<Value> {
     let extension = Path::new(path).extension().unwrap_or_default();
-    let is_text = TEXT_EXTENSIONS.iter().any(|known| extension.eq_ignore_ascii_case(known));
+    let is_text = TEXT_EXTENSIONS
+        .iter()
+        .any(|known| extension.eq_ignore_ascii_case(known));
     let mut bytes = Vec::new();
     if is_text || path.starts_with("scripts/") {
         // One more character than is served, at up to four bytes each.
-        content.take(4 * (MAX_RESOURCE_CHARS as u64 + 1)).read_to_end(&mut bytes)?;
+        content
+            .take(4 * (MAX_RESOURCE_CHARS as u64 + 1))
+            .read_to_end(&mut bytes)?;
         if is_text || !bytes.contains(&0) {
             let text = String::from_utf8_lossy(&bytes);
-            let end = text.char_indices().nth(MAX_RESOURCE_CHARS).map(|(end, _)| end);
+            let end = text
+                .char_indices()
+                .nth(MAX_RESOURCE_CHARS)
+                .map(|(end, _)| end);
             let served = &text[..end.unwrap_or(text.len())];
             return Ok(json!({"path": path, "text": served, "truncated": end.is_some()}));
         }
     }
-    Ok(json!({"path": path, "bytes": size, "text": null, "note": "not a text file, so only its size is served"}))
+    Ok(
+        json!({"path": path, "bytes": size, "text": null, "note": "not a text file, so only its size is served"}),
+    )
 }
 
 /// Whether `path` only leads down, and through nothing hidden.
 fn is_visible(path: impl AsRef<Path>) -> bool {
     path.as_ref().components().all(|component| match component {
-        Component::Normal(name) => !name.as_encoded_bytes().starts_with(b".") && name != "__pycache__",
+        Component::Normal(name) => {
+            !name.as_encoded_bytes().starts_with(b".") && name != "__pycache__"
+        }
         Component::CurDir => true,
         _ => false,
     })
@@ -166,7 +218,10 @@ fn is_visible(path: impl AsRef<Path>) -> bool {
 
 /// The regular file that `path` names, unless a link leads it out of `root` or to a hidden file.
 fn file_inside(root: &Path, path: &str) -> Option<PathBuf> {
-    let file = is_visible(path).then(|| root.join(path))?.canonicalize().ok()?;
+    let file = is_visible(path)
+        .then(|| root.join(path))?
+        .canonicalize()
+        .ok()?;
     (is_visible(file.strip_prefix(root).ok()?) && file.is_file()).then_some(file)
 }
 
@@ -178,7 +233,9 @@ fn list_folder(root: &Path, prefix: &str, depth: usize, paths: &mut Vec<String>)
         return;
     }
     for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
-        let (Ok(name), Ok(kind)) = (entry.file_name().into_string(), entry.file_type()) else { continue };
+        let (Ok(name), Ok(kind)) = (entry.file_name().into_string(), entry.file_type()) else {
+            continue;
+        };
         if paths.len() >= MAX_RESOURCES {
             return;
         }

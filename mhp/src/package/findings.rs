@@ -93,7 +93,9 @@ impl fmt::Display for Finding {
             write!(f, "{key}: ")?;
         }
         f.write_str(&self.cause)?;
-        self.fix.iter().try_for_each(|fix| write!(f, "\n  fix: {fix}"))
+        self.fix
+            .iter()
+            .try_for_each(|fix| write!(f, "\n  fix: {fix}"))
     }
 }
 
@@ -114,7 +116,9 @@ impl Findings {
 
     /// How many are of this severity.
     pub fn count(&self, severity: Severity) -> usize {
-        self.iter().filter(|finding| finding.severity == severity).count()
+        self.iter()
+            .filter(|finding| finding.severity == severity)
+            .count()
     }
 
     pub(super) fn has_room_for(&self, severity: Severity) -> bool {
@@ -132,7 +136,11 @@ impl Findings {
 
     /// The warnings, unless there is an error among them.
     pub(super) fn into_result(self) -> Result<Self, Self> {
-        if self.has_errors() { Err(self) } else { Ok(self) }
+        if self.has_errors() {
+            Err(self)
+        } else {
+            Ok(self)
+        }
     }
 }
 

@@ -40,12 +40,27 @@ pub(super) const SHAPE: Keys = &[
 
 /// Safeguards, and the one place where each has an effect.
 const HOMES: [(Keys, &str); 6] = [
-    (&["min", "max", "minimum", "maximum", "operator_required"], "under `limits`, as `min`, `max` or `operator_required`"),
-    (&["limits", "approval", "interlocks"], "in a setting or an action"),
-    (&["watchdog_s", "watchdog_action", "estop"], "under `safety`"),
+    (
+        &["min", "max", "minimum", "maximum", "operator_required"],
+        "under `limits`, as `min`, `max` or `operator_required`",
+    ),
+    (
+        &["limits", "approval", "interlocks"],
+        "in a setting or an action",
+    ),
+    (
+        &["watchdog_s", "watchdog_action", "estop"],
+        "under `safety`",
+    ),
     (&["risk"], "under `device`, or in a setting or an action"),
-    (&["reviewed_by"], "in the frontmatter of DEVICE.md, or under `device`"),
-    (&["safety", "settings", "actions"], "at the top level of descriptor.yaml"),
+    (
+        &["reviewed_by"],
+        "in the frontmatter of DEVICE.md, or under `device`",
+    ),
+    (
+        &["safety", "settings", "actions"],
+        "at the top level of descriptor.yaml",
+    ),
 ];
 
 impl Reader<'_> {
@@ -64,13 +79,21 @@ impl Reader<'_> {
             if let Some(known) = nearest(word, enforced()) {
                 if matches!(node.data, Data::Cut) {
                     let fix = format!("write `{known}: VALUE`, with a space after the colon");
-                    self.error(node, format!("`{key}` is read as a key without a value"), fix);
+                    self.error(
+                        node,
+                        format!("`{key}` is read as a key without a value"),
+                        fix,
+                    );
                 } else if !extends(map, key, known) {
                     let cause = format!("unknown key `{key}` is too like one that is enforced");
                     self.error(node, cause, format!("did you mean `{known}`?"));
                 }
             } else if let Some((_, home)) = HOMES.iter().find(|(keys, _)| keys.contains(&word)) {
-                self.error(node, format!("`{word}` has no effect here"), format!("put it {home}"));
+                self.error(
+                    node,
+                    format!("`{word}` has no effect here"),
+                    format!("put it {home}"),
+                );
             }
         }
     }
@@ -98,6 +121,8 @@ fn meant_as_key<'k>(map: &Node, key: &'k str) -> Option<&'k str> {
 
 /// Whether `key` adds to a key beside it, as `duration_s` does to `duration`.
 fn extends(map: &Node, key: &str, known: &str) -> bool {
-    let suffix = key.strip_prefix(known).and_then(|rest| rest.strip_prefix('_'));
+    let suffix = key
+        .strip_prefix(known)
+        .and_then(|rest| rest.strip_prefix('_'));
     suffix.is_some_and(|suffix| !suffix.is_empty()) && map.get(known).is_some()
 }

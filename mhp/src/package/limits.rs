@@ -13,7 +13,8 @@ use crate::codec::yaml::{Data, Node};
 use crate::shape::{Kind, Layer, Limits, Schema, Shape, compare, is_among};
 
 const PACKAGE_KEYS: Keys = &["min", "max", "enum", "source", "operator_required"];
-pub(super) const OVERLAY_KEYS: Keys = &["min", "max", "allowed", "enum", "unit", "reason", "source"];
+pub(super) const OVERLAY_KEYS: Keys =
+    &["min", "max", "allowed", "enum", "unit", "reason", "source"];
 
 /// Limits as a file gives them.
 #[derive(Default)]
@@ -45,7 +46,14 @@ impl Reader<'_> {
     pub fn bare_enum(&mut self, map: &Node, shape: &mut Shape) {
         if let Some(node) = map.get("enum") {
             let allowed = Some(self.list(map, "enum"));
-            self.tighten(node, &Given { allowed, ..Given::default() }, shape);
+            self.tighten(
+                node,
+                &Given {
+                    allowed,
+                    ..Given::default()
+                },
+                shape,
+            );
         }
     }
 
@@ -55,16 +63,26 @@ impl Reader<'_> {
         let path = path.replace("[]", "").replace("[*]", "");
         for step in path.split('.') {
             let mut parents: Vec<_> = targets.into_iter().flat_map(leaves).collect();
-            if self.declares() && parents.iter().any(|shape| matches!(shape.kind, Kind::Json { .. })) {
+            if self.declares()
+                && parents
+                    .iter()
+                    .any(|shape| matches!(shape.kind, Kind::Json { .. }))
+            {
                 // Prose hides the fields that a driver will declare.
                 return self.limits(node, &mut crate::Json::shape());
             }
-            let known: Vec<&str> = parents.iter().flat_map(|shape| field_names(shape)).collect();
+            let known: Vec<&str> = parents
+                .iter()
+                .flat_map(|shape| field_names(shape))
+                .collect();
             if !known.contains(&step) {
                 let fix = did_you_mean(step, known);
                 return self.error(node, format!("`{step}` is not a declared parameter"), fix);
             }
-            targets = parents.drain(..).filter_map(|shape| field_mut(shape, step)).collect();
+            targets = parents
+                .drain(..)
+                .filter_map(|shape| field_mut(shape, step))
+                .collect();
         }
         for target in targets {
             self.limits(node, target);
@@ -79,12 +97,16 @@ impl Reader<'_> {
                 let overlay = self.layer == Layer::Overlay;
                 self.closed_keys(node, if overlay { OVERLAY_KEYS } else { PACKAGE_KEYS });
                 match (node.get("enum"), node.get("allowed")) {
-                    (Some(_), Some(twice)) => self.error(twice, "`enum` means the same", "keep one"),
+                    (Some(_), Some(twice)) => {
+                        self.error(twice, "`enum` means the same", "keep one")
+                    }
                     (Some(_), None) => given.allowed = Some(self.list(node, "enum")),
                     (None, Some(_)) => given.allowed = Some(self.list(node, "allowed")),
                     (None, None) => {}
                 }
-                given.source = self.text_at(node, "source").or_else(|| self.text_at(node, "reason"));
+                given.source = self
+                    .text_at(node, "source")
+                    .or_else(|| self.text_at(node, "reason"));
                 given.operator_required = self.flag(node, "operator_required");
                 (node.get("min"), node.get("max"))
             }
@@ -105,15 +127,18 @@ impl Reader<'_> {
 
     fn tighten(&mut self, node: &Node, given: &Given, shape: &mut Shape) {
         if given.has_bound() {
-            leaves(shape).into_iter().for_each(|leaf| narrow_json(leaf, given));
+            leaves(shape)
+                .into_iter()
+                .for_each(|leaf| narrow_json(leaf, given));
         }
         for leaf in leaves(shape) {
             if let Some(unit) = node.get("unit").filter(|_| self.layer == Layer::Overlay) {
                 self.unit(unit, leaf);
             }
             let before = leaf.limits.clone();
-            let mut changed = self.bound(&given.min, &mut leaf.limits.min, &before, Ordering::Less);
-            changed |= self.bound(&given.max, &mut leaf.limits.max, &before, Ordering::Greater);
+            let mut changed =
+                self.narrow(&given.min, &mut leaf.limits.min, &before, Ordering::Less);
+            changed |= self.narrow(&given.max, &mut leaf.limits.max, &before, Ordering::Greater);
             changed |= self.choices(given, leaf, &before);
             changed |= self.operator_required(given, &mut leaf.limits);
             if changed {
@@ -135,21 +160,34 @@ impl Reader<'_> {
     }
 
     /// Whether this tightened the bound that refuses numbers on its `outside`.
-    fn bound(
+    fn narrow(
         &mut self,
         given: &Option<(&Node, Number)>,
         bound: &mut Option<Number>,
         before: &Limits,
         outside: Ordering,
     ) -> bool {
-        let Some((node, new)) = given else { return false };
+        let Some((node, new)) = given else {
+            return false;
+        };
         match bound.as_ref().map(|old| (old, compare(new, old))) {
             Some((_, Ordering::Equal)) => false,
             Some((old, order)) if order == outside => {
                 if self.binds(before) {
-                    let (side, way) = if outside.is_lt() { ("min", "more") } else { ("max", "less") };
-                    let cause = format!("{new} is wider than the {side} of {old} that {} sets", self.earlier());
-                    self.error(node, cause, format!("limits may only tighten: use {old} or {way}"));
+                    let (side, way) = if outside.is_lt() {
+                        ("min", "more")
+                    } else {
+                        ("max", "less")
+                    };
+                    let cause = format!(
+                        "{new} is wider than the {side} of {old} that {} sets",
+                        self.earlier()
+                    );
+                    self.error(
+                        node,
+                        cause,
+                        format!("limits may only tighten: use {old} or {way}"),
+                    );
                 }
                 false
             }
@@ -161,7 +199,9 @@ impl Reader<'_> {
     }
 
     fn choices(&mut self, given: &Given, leaf: &mut Shape, before: &Limits) -> bool {
-        let Some(nodes) = given.allowed else { return false };
+        let Some(nodes) = given.allowed else {
+            return false;
+        };
         let mut allowed = Vec::new();
         for node in nodes.iter().filter(|node| !node.is_null()) {
             let value = value_for(node, leaf);
@@ -197,16 +237,27 @@ impl Reader<'_> {
     /// Whether the rules on `leaf` agree with each other and with its type.
     pub fn is_sound(&mut self, node: &Node, leaf: &Shape) -> bool {
         let limits = &leaf.limits;
-        let mut problems = Shape { default: None, ..leaf.clone() }.problems();
+        let mut problems = Shape {
+            default: None,
+            ..leaf.clone()
+        }
+        .problems();
         if let Some(allowed) = limits.allowed.as_ref().filter(|_| problems.is_empty())
             && !allowed.iter().any(|choice| admits(limits, choice))
         {
             problems.push("every allowed value is outside min and max".to_owned());
         }
         for problem in &problems {
-            let fix = (!problem.contains(';')).then(|| "correct it so that some value can pass".to_owned());
+            let fix = (!problem.contains(';'))
+                .then(|| "correct it so that some value can pass".to_owned());
             let cause = problem.replace("`one_of`", "`enum`");
-            self.report(node, Finding { fix, ..Finding::new(Severity::Error, cause) });
+            self.report(
+                node,
+                Finding {
+                    fix,
+                    ..Finding::new(Severity::Error, cause)
+                },
+            );
         }
         problems.is_empty()
     }
@@ -222,7 +273,9 @@ pub(super) fn leaves(shape: &mut Shape) -> Vec<&mut Shape> {
 }
 
 fn field_mut<'s>(shape: &'s mut Shape, name: &str) -> Option<&'s mut Shape> {
-    let Kind::Object(fields) = &mut shape.kind else { return None };
+    let Kind::Object(fields) = &mut shape.kind else {
+        return None;
+    };
     Some(&mut fields.iter_mut().find(|field| field.name == name)?.shape)
 }
 
@@ -252,7 +305,10 @@ fn admits(limits: &Limits, value: &Value) -> bool {
         (Value::Number(value), Some(bound)) => compare(value, bound) != outside,
         _ => true,
     };
-    limits.allowed.as_ref().is_none_or(|allowed| is_among(value, allowed))
+    limits
+        .allowed
+        .as_ref()
+        .is_none_or(|allowed| is_among(value, allowed))
         && within(&limits.min, Ordering::Less)
         && within(&limits.max, Ordering::Greater)
 }

@@ -71,7 +71,9 @@ impl Package {
     /// # Errors
     /// Every finding, if any of them is an error.
     pub fn open(dir: impl AsRef<Path>) -> Result<Self, Findings> {
-        Self::load(Files::folder(dir.as_ref())?, Against::AnyDriver).0.without_errors()
+        Self::load(Files::folder(dir.as_ref())?, Against::AnyDriver)
+            .0
+            .without_errors()
     }
 
     /// Reads a package from pairs of path and text, as `include_str!` gives them.
@@ -79,7 +81,9 @@ impl Package {
     /// # Errors
     /// Every finding, if any of them is an error.
     pub fn embedded(files: &[(&str, &str)]) -> Result<Self, Findings> {
-        Self::load(Files::embedded(files), Against::AnyDriver).0.without_errors()
+        Self::load(Files::embedded(files), Against::AnyDriver)
+            .0
+            .without_errors()
     }
 
     /// Its folder as an absolute path, unless it is embedded.
@@ -132,7 +136,9 @@ pub(crate) fn read_descriptor(full: &serde_json::Value) -> Result<Descriptor, Fi
 }
 
 fn read_descriptor_file(files: &Files, findings: &mut Findings) -> Source {
-    let mut present = DESCRIPTOR_FILES.into_iter().filter(|name| files.exists(name));
+    let mut present = DESCRIPTOR_FILES
+        .into_iter()
+        .filter(|name| files.exists(name));
     let Some(name) = present.next() else {
         report_missing_descriptor(files, findings);
         return Source::default();
@@ -152,8 +158,11 @@ fn report_missing_descriptor(files: &Files, findings: &mut Findings) {
         name.to_lowercase().starts_with("descriptor.") || nearest(name, DESCRIPTOR_FILES).is_some()
     });
     findings.push(match misnamed {
-        Some(name) => Finding::error("this file is never read", format!("rename it to {expected}"))
-            .in_file(files.label(&name)),
+        Some(name) => Finding::error(
+            "this file is never read",
+            format!("rename it to {expected}"),
+        )
+        .in_file(files.label(&name)),
         None => Finding::warning(
             "the package has no descriptor, so only the driver's own rules apply",
             format!("add {expected}"),

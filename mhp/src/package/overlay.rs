@@ -14,7 +14,9 @@ use crate::shape::{Layer, Shape};
 
 pub(super) fn apply(path: &Path, device: &mut Descriptor, findings: &mut Findings) {
     let label = path.display().to_string();
-    let Some(text) = files::read_text(path, &label, findings) else { return };
+    let Some(text) = files::read_text(path, &label, findings) else {
+        return;
+    };
     let known = findings.len();
     let source = Source::yaml(label, text, findings);
     if source.root.is_null() && findings.len() > known {
@@ -30,7 +32,10 @@ impl Reader<'_> {
         self.closed_keys(root, &["devices", "notes"]);
         let devices = self.map_at(root, "devices").unwrap_or(root);
         // Otherwise a misspelt id would switch all of the operator's limits off.
-        let Some(rules) = root.get("devices").and_then(|devices| devices.entry(&device.id)) else {
+        let Some(rules) = root
+            .get("devices")
+            .and_then(|devices| devices.entry(&device.id))
+        else {
             let id = &device.id;
             let cause = format!("the overlay does not name the device `{id}`");
             let fix = format!("list it under `devices`; `{id}: {{}}` leaves its rules as they are");
@@ -42,8 +47,14 @@ impl Reader<'_> {
     }
 
     fn capability(&mut self, key: &str, node: &Node, device: &mut Descriptor) {
-        let Descriptor { signals, settings, actions, .. } = device;
-        let names = |section: &str, name: &str| key == name || key.strip_prefix(section) == Some(name);
+        let Descriptor {
+            signals,
+            settings,
+            actions,
+            ..
+        } = device;
+        let names =
+            |section: &str, name: &str| key == name || key.strip_prefix(section) == Some(name);
         let setting = settings.iter_mut().find(|it| names("settings.", &it.name));
         let action = actions.iter_mut().find(|it| names("actions.", &it.name));
         match (setting, action) {
@@ -63,7 +74,14 @@ impl Reader<'_> {
         }
     }
 
-    fn rules(&mut self, map: &Node, shape: &mut Shape, guard: &mut Guard, signals: &[SignalSpec], is_setting: bool) {
+    fn rules(
+        &mut self,
+        map: &Node,
+        shape: &mut Shape,
+        guard: &mut Guard,
+        signals: &[SignalSpec],
+        is_setting: bool,
+    ) {
         if map.entries().is_empty() {
             self.expected::<()>(map, "a map of rules", "give a field's path and its limits");
         }
@@ -74,7 +92,11 @@ impl Reader<'_> {
                 key if keys::GUARD.contains(&key) => self.guard_key(map, key, guard, signals),
                 "value" if is_setting => self.limits(node, shape),
                 key if is_setting && OVERLAY_KEYS.contains(&key) => {
-                    self.error(node, format!("`{key}` has no effect here"), "put it under `value`");
+                    self.error(
+                        node,
+                        format!("`{key}` has no effect here"),
+                        "put it under `value`",
+                    );
                 }
                 _ => self.field_limits(path, node, shape),
             }

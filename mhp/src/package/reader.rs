@@ -73,7 +73,8 @@ impl<'a> Reader<'a> {
     }
 
     pub fn text(&mut self, node: &Node) -> Option<String> {
-        node.text().or_else(|| self.expected(node, "text", "put the text in quotes"))
+        node.text()
+            .or_else(|| self.expected(node, "text", "put the text in quotes"))
     }
 
     pub fn text_at(&mut self, map: &Node, key: &str) -> Option<String> {
@@ -97,7 +98,9 @@ impl<'a> Reader<'a> {
             Data::Text(text) if text.contains(',') => {
                 "write a decimal point in place of the comma, and no thousands separator"
             }
-            Data::Text(text) if text.parse::<i64>().is_ok() && text.starts_with('0') && text != "0" => {
+            Data::Text(text)
+                if text.parse::<i64>().is_ok() && text.starts_with('0') && text != "0" =>
+            {
                 "drop any quotes and the leading zero, which YAML 1.1 reads as octal"
             }
             Data::Text(text) if text.parse().is_ok_and(f64::is_finite) => "remove the quotes",
@@ -115,7 +118,10 @@ impl<'a> Reader<'a> {
     ) -> Option<(&'n Node, T)> {
         let node = map.entry(key)?;
         let word = node.text().unwrap_or_default();
-        match choices.iter().find(|(name, _)| name.eq_ignore_ascii_case(word.trim())) {
+        match choices
+            .iter()
+            .find(|(name, _)| name.eq_ignore_ascii_case(word.trim()))
+        {
             Some((_, choice)) => Some((node, *choice)),
             None => {
                 let names: Vec<&str> = choices.iter().map(|(name, _)| *name).collect();
@@ -138,7 +144,9 @@ impl<'a> Reader<'a> {
     /// The texts in the list under `key`, each with its node.
     pub fn names<'n>(&mut self, map: &'n Node, key: &str) -> Vec<(&'n Node, String)> {
         let items = self.list(map, key).iter();
-        items.filter_map(|node| Some((node, self.text(node)?))).collect()
+        items
+            .filter_map(|node| Some((node, self.text(node)?)))
+            .collect()
     }
 
     /// `node`, if it is a map.
@@ -146,7 +154,11 @@ impl<'a> Reader<'a> {
         match node.data {
             Data::Map(_) => Some(node),
             Data::Null => None,
-            _ => self.expected(node, "a map", "write `key: value` pairs, with a space after each colon"),
+            _ => self.expected(
+                node,
+                "a map",
+                "write `key: value` pairs, with a space after each colon",
+            ),
         }
     }
 

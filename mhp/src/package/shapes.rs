@@ -53,7 +53,11 @@ impl Reader<'_> {
         }
         match self.flag(map, "nullable") {
             Some((node, true)) if !shape.nullable && !self.declares() => {
-                self.error(node, "the driver does not take null here", "remove `nullable`");
+                self.error(
+                    node,
+                    "the driver does not take null here",
+                    "remove `nullable`",
+                );
             }
             Some((_, nullable)) => shape.nullable = nullable,
             None => {}
@@ -75,7 +79,11 @@ impl Reader<'_> {
         match node.data {
             Data::Map(_) => self.shape(node, shape, flow, &[]),
             Data::List(_) => {
-                self.expected::<()>(node, "a shape or prose", "write {type: ...}, or quote the text");
+                self.expected::<()>(
+                    node,
+                    "a shape or prose",
+                    "write {type: ...}, or quote the text",
+                );
             }
             _ => {
                 shape.notes = node.text().or(shape.notes.take());
@@ -90,10 +98,19 @@ impl Reader<'_> {
             declare_fields(shape, map.entries().iter().map(|(name, _)| name.clone()));
         }
         for (name, node) in map.entries() {
-            let Some(field) = self.field(node, name, shape) else { continue };
+            let Some(field) = self.field(node, name, shape) else {
+                continue;
+            };
             self.shape_or_prose(node, &mut field.shape, flow);
-            if let Some(default) = node.get("default").filter(|_| field.required && flow == Flow::Input) {
-                self.error(default, "the driver requires this parameter", "remove `default`");
+            if let Some(default) = node
+                .get("default")
+                .filter(|_| field.required && flow == Flow::Input)
+            {
+                self.error(
+                    default,
+                    "the driver requires this parameter",
+                    "remove `default`",
+                );
             }
         }
     }
@@ -104,7 +121,11 @@ impl Reader<'_> {
         let is_bare = matches!(shape.kind, Kind::Json { .. });
         for (node, name) in self.names(map, "required") {
             if is_bare {
-                self.warn(node, "this is not enforced, since no fields are declared", "declare them");
+                self.warn(
+                    node,
+                    "this is not enforced, since no fields are declared",
+                    "declare them",
+                );
             } else if let Some(field) = self.field(node, &name, shape) {
                 field.required = true;
             }
@@ -116,7 +137,11 @@ impl Reader<'_> {
         match &shape.unit {
             Some(known) if ucum(known) != ucum(&unit) => {
                 let cause = format!("the unit is `{known}`, not `{unit}`");
-                self.error(node, cause, format!("write `{known}`, and convert any limits to it"));
+                self.error(
+                    node,
+                    cause,
+                    format!("write `{known}`, and convert any limits to it"),
+                );
             }
             None if self.layer == crate::shape::Layer::Overlay => {
                 self.error(node, "this value has no unit", "remove `unit`");
@@ -133,7 +158,9 @@ impl Reader<'_> {
             }
             return true;
         }
-        let Some((node, new)) = self.choice(map, "type", &TYPES) else { return false };
+        let Some((node, new)) = self.choice(map, "type", &TYPES) else {
+            return false;
+        };
         let new = new();
         let (given, known) = (new.type_name(), shape.type_name());
         match shape.kind {
@@ -171,19 +198,36 @@ impl Reader<'_> {
         }
     }
 
-    fn field<'s>(&mut self, node: &Node, name: &str, shape: &'s mut Shape) -> Option<&'s mut Field> {
+    fn field<'s>(
+        &mut self,
+        node: &Node,
+        name: &str,
+        shape: &'s mut Shape,
+    ) -> Option<&'s mut Field> {
         let index = field_names(shape).position(|known| known == name);
         if index.is_none() {
-            let owner = if self.declares() { "the descriptor" } else { "the driver" };
+            let owner = if self.declares() {
+                "the descriptor"
+            } else {
+                "the driver"
+            };
             let fix = did_you_mean(name, field_names(shape));
-            self.error(node, format!("{owner} declares no field `{name}` here"), fix);
+            self.error(
+                node,
+                format!("{owner} declares no field `{name}` here"),
+                fix,
+            );
         }
-        let Kind::Object(fields) = &mut shape.kind else { return None };
+        let Kind::Object(fields) = &mut shape.kind else {
+            return None;
+        };
         fields.get_mut(index?)
     }
 
     fn resolution(&mut self, node: &Node, shape: &mut Shape) {
-        let Some(step) = self.number(node).and_then(|step| step.as_f64()) else { return };
+        let Some(step) = self.number(node).and_then(|step| step.as_f64()) else {
+            return;
+        };
         if self.declares() && matches!(shape.kind, Kind::Json { .. } | Kind::Union(_)) {
             return;
         }
@@ -204,7 +248,11 @@ impl Reader<'_> {
     fn default(&mut self, node: &Node, shape: &mut Shape) {
         let before = shape.default.replace(value_for(node, shape));
         if let Some(problem) = shape.problems().pop() {
-            self.error(node, problem, "give a default that its type and limits allow");
+            self.error(
+                node,
+                problem,
+                "give a default that its type and limits allow",
+            );
             shape.default = before;
         }
     }
@@ -240,6 +288,8 @@ pub(super) fn value_for(node: &Node, shape: &Shape) -> Value {
 }
 
 fn ucum(unit: &str) -> &str {
-    let same = SAME_UNITS.iter().find(|spellings| spellings.contains(&unit));
+    let same = SAME_UNITS
+        .iter()
+        .find(|spellings| spellings.contains(&unit));
     same.map_or(unit, |spellings| spellings[0])
 }

@@ -88,7 +88,11 @@ fn key_of(parent: &Node, target: &Node) -> Option<String> {
         return Some(String::new());
     }
     let join = |step: &str, rest: String| {
-        let dot = if rest.is_empty() || rest.starts_with('[') { "" } else { "." };
+        let dot = if rest.is_empty() || rest.starts_with('[') {
+            ""
+        } else {
+            "."
+        };
         format!("{step}{dot}{rest}")
     };
     let in_entry = |(key, child): &(String, Node)| Some(join(key, key_of(child, target)?));

@@ -32,7 +32,7 @@ impl Violation {
     }
 
     /// Whether any value would have been refused, for want of an overlay.
-    pub(super) fn awaits_operator(&self) -> bool {
+    pub(crate) fn awaits_operator(&self) -> bool {
         self.0
             .data
             .iter()

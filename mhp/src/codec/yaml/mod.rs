@@ -1,4 +1,4 @@
-//! YAML as people write it. No other module names a YAML crate.
+//! YAML as people write it. No other module names `serde_yaml`.
 //!
 //! A document is read into [`Node`]s, which keep their order and their place in the text.
 

@@ -136,12 +136,17 @@ impl<'de> Reading<'de> {
 
     /// Where `slice` lies in the text. The parser lends every one-line scalar without escapes.
     fn offset(&self, slice: &'de str) -> Option<usize> {
-        self.text.as_bytes().element_offset(slice.as_bytes().first()?)
+        self.text
+            .as_bytes()
+            .element_offset(slice.as_bytes().first()?)
     }
 
     /// What follows the colon of the key that ends at `end`, if it has a colon.
     fn after_colon(&self, end: usize) -> Option<&'de str> {
-        let rest = self.text.get(end..)?.trim_start_matches(['"', '\'', ' ', '\t']);
+        let rest = self
+            .text
+            .get(end..)?
+            .trim_start_matches(['"', '\'', ' ', '\t']);
         rest.strip_prefix(':').map(str::trim_start)
     }
 
@@ -170,7 +175,11 @@ impl<'de> Reading<'de> {
             && let Data::Number(number) = &before.data
         {
             let cause = format!("the comma in `{name}: {number},{key}` cuts the number in two");
-            self.flaw(before.at, cause, "write a decimal point, and no thousands separator");
+            self.flaw(
+                before.at,
+                cause,
+                "write a decimal point, and no thousands separator",
+            );
             return;
         }
         match entries.iter_mut().find(|(name, _)| *name == key) {
@@ -191,7 +200,8 @@ impl<'de> Reading<'de> {
             Data::List(maps) => maps.into_iter().for_each(|map| self.merge(entries, map)),
             Data::Map(more) => {
                 for (key, node) in more {
-                    if entries.len() <= MAX_MEMBERS && entries.iter().all(|(name, _)| *name != key) {
+                    if entries.len() <= MAX_MEMBERS && entries.iter().all(|(name, _)| *name != key)
+                    {
                         entries.push((key, node));
                     }
                 }
@@ -279,7 +289,11 @@ impl<'de> Visitor<'de> for &mut Reading<'de> {
         let finite = Number::from_f64(number);
         if finite.is_none() {
             let cause = format!("{number} is not a finite number");
-            self.flaw(self.at, cause, "write a finite number, or leave the key out");
+            self.flaw(
+                self.at,
+                cause,
+                "write a finite number, or leave the key out",
+            );
         }
         self.node(finite.map_or(Data::Null, Data::Number))
     }

@@ -14,7 +14,12 @@ pub(crate) fn write(map: &Map<String, Value>, first: &[&str]) -> String {
 /// The caller has already indented the first line.
 fn entries(out: &mut String, map: &Map<String, Value>, first: &[&str], indent: usize) {
     let mut sorted: Vec<_> = map.iter().collect();
-    sorted.sort_by_key(|(key, _)| first.iter().position(|known| known == key).unwrap_or(usize::MAX));
+    sorted.sort_by_key(|(key, _)| {
+        first
+            .iter()
+            .position(|known| known == key)
+            .unwrap_or(usize::MAX)
+    });
     for (index, (key, value)) in sorted.into_iter().enumerate() {
         pad(out, if index == 0 { 0 } else { indent });
         text(out, key);
@@ -49,7 +54,9 @@ fn block(out: &mut String, value: &Value, first: &[&str], indent: usize) {
 fn is_inline(value: &Value) -> bool {
     match value {
         Value::Object(map) => map.is_empty(),
-        Value::Array(items) => items.iter().all(|item| !item.is_array() && !item.is_object()),
+        Value::Array(items) => items
+            .iter()
+            .all(|item| !item.is_array() && !item.is_object()),
         _ => true,
     }
 }
@@ -81,7 +88,11 @@ fn number(out: &mut String, number: &Number) {
         return out.push_str(&digits);
     };
     let point = if mantissa.contains('.') { "" } else { ".0" };
-    let sign = if exponent.starts_with(['+', '-']) { "" } else { "+" };
+    let sign = if exponent.starts_with(['+', '-']) {
+        ""
+    } else {
+        "+"
+    };
     out.extend([mantissa, point, "e", sign, exponent]);
 }
 
@@ -89,7 +100,9 @@ fn text(out: &mut String, text: &str) {
     const TYPED: [&str; 9] = ["true", "false", "yes", "no", "on", "off", "y", "n", "null"];
     let plain = text.starts_with(|c: char| c.is_ascii_alphabetic())
         && !text.ends_with(' ')
-        && text.chars().all(|c| c.is_ascii_alphanumeric() || " _-./()".contains(c))
+        && text
+            .chars()
+            .all(|c| c.is_ascii_alphanumeric() || " _-./()".contains(c))
         && !TYPED.iter().any(|word| word.eq_ignore_ascii_case(text));
     if plain {
         return out.push_str(text);

@@ -1,0 +1,6 @@
+//! The `mhp` command.
+
+mod check;
+mod command;
+
+pub use command::run;

@@ -1,0 +1,5 @@
+//! The `mhp` command.
+
+fn main() -> std::process::ExitCode {
+    mhp::cli::run()
+}

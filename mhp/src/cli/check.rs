@@ -89,7 +89,7 @@ fn marked(text: &str, column: Option<usize>) -> std::ops::Range<usize> {
         .map_or(text.len(), |(at, _)| at);
     let rest = &text[start..];
     let value = rest
-        .split([',', '{', '}', '[', ']', '#'])
+        .split([',', '{', '}', '[', ']', '#', '`'])
         .next()
         .unwrap_or(rest);
     start..start + value.trim_end().len()

@@ -115,7 +115,7 @@ impl Config {
             "calibration_status" => status(
                 self.recorded("calibration_due")
                     .and_then(date)
-                    .map(calibration),
+                    .map(days_until).map(calibration),
             ),
             "qualification_status" => {
                 let qualified = self.recorded("qualified").and_then(Value::as_bool);
@@ -142,9 +142,13 @@ impl Config {
     }
 }
 
-fn calibration(due: i64) -> &'static str {
+fn days_until(day: i64) -> i64 {
     let now = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default();
-    match due - (now.as_secs() / 86_400).cast_signed() {
+    day - (now.as_secs() / 86_400).cast_signed()
+}
+
+pub(super) fn calibration(days_left: i64) -> &'static str {
+    match days_left {
         ..0 => "overdue",
         0..=DUE_DAYS => "due",
         _ => "valid",

@@ -20,6 +20,8 @@ mod reader;
 mod safety;
 mod shapes;
 mod source;
+#[cfg(test)]
+mod tests;
 
 use std::path::Path;
 use std::sync::Arc;

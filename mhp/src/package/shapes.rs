@@ -102,6 +102,10 @@ impl Reader<'_> {
                 continue;
             };
             self.shape_or_prose(node, &mut field.shape, flow);
+            if flow == Flow::Input && node.get("required").is_some_and(|it| matches!(it.data, Data::Bool(true))) {
+                require(field, Some(node));
+                continue;
+            }
             if let Some(default) = node
                 .get("default")
                 .filter(|_| field.required && flow == Flow::Input)
@@ -117,17 +121,14 @@ impl Reader<'_> {
 
     /// Applies the `required` list of `map`.
     pub fn required(&mut self, map: &Node, shape: &mut Shape) {
-        // A bare `type: object` names no fields to require.
-        let is_bare = matches!(shape.kind, Kind::Json { .. });
+        // The fields of a bare `type: object` are the driver's to declare.
+        let is_bare = self.declares() && matches!(shape.kind, Kind::Json { .. });
         for (node, name) in self.names(map, "required") {
             if is_bare {
-                self.warn(
-                    node,
-                    "this is not enforced, since no fields are declared",
-                    "declare them",
-                );
+                self.warn(node, "no `properties` declare this field", "declare them");
             } else if let Some(field) = self.field(node, &name, shape) {
-                field.required = true;
+                let written = map.get("params").or(map.get("properties"));
+                require(field, written.and_then(|fields| fields.get(&name)));
             }
         }
     }
@@ -193,7 +194,8 @@ impl Reader<'_> {
         if let Some(properties) = self.map_at(map, "properties") {
             self.fields(properties, shape, flow);
         }
-        if tightens {
+        // `required: true` is about this field itself, so its owner reads it.
+        if tightens && !map.get("required").is_some_and(|it| matches!(it.data, Data::Bool(_))) {
             self.required(map, shape);
         }
     }
@@ -255,6 +257,14 @@ impl Reader<'_> {
             );
             shape.default = before;
         }
+    }
+}
+
+/// The driver's default would fill a required field in, so it goes unless the package repeats it.
+fn require(field: &mut Field, written: Option<&Node>) {
+    field.required = true;
+    if written.is_none_or(|shape| shape.get("default").is_none()) {
+        field.shape.default = None;
     }
 }
 

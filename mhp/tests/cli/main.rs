@@ -1,1 +1,3 @@
 //! The `mhp` command.
+
+mod check;

@@ -171,6 +171,7 @@ impl<'de> Reading<'de> {
         let cut = matches!(node.data, Data::Cut);
         if cut
             && key.starts_with(|c: char| c.is_ascii_digit())
+            && self.text[..node.at].ends_with(',')
             && let Some((name, before)) = entries.last()
             && let Data::Number(number) = &before.data
         {

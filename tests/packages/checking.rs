@@ -1,6 +1,6 @@
 //! What checking adds to loading.
 
-use mhp::package::{Package, Severity, check};
+use mhp::package::{Package, Severity, check, check_with_overlay};
 
 use crate::{CARD, DESCRIPTOR, edited, folder, report};
 
@@ -8,17 +8,45 @@ use crate::{CARD, DESCRIPTOR, edited, folder, report};
 fn checking_refuses_what_a_driver_could_still_run() {
     let long = "x".repeat(1025);
     for (file, text, words) in [
-        ("DEVICE.md", edited(CARD, "A block", &long), "the limit is 1024"),
-        ("DEVICE.md", edited(CARD, "description:", "summary:"), "no `description`"),
-        ("DEVICE.md", edited(CARD, "[heating, \"96\"]", "[]"), "no `tags`"),
-        ("descriptor.yaml", edited(DESCRIPTOR, "seconds: 60", "seconds: 6000"), "refuse this example"),
-        ("descriptor.yaml", edited(DESCRIPTOR, "seconds: 60", "label: a"), "refuse this example"),
-        ("descriptor.yaml", edited(DESCRIPTOR, "[lid_closed]", "[lid_closd]"), "did you mean `lid_closed`?"),
+        (
+            "DEVICE.md",
+            edited(CARD, "A block", &long),
+            "the limit is 1024",
+        ),
+        (
+            "DEVICE.md",
+            edited(CARD, "description:", "summary:"),
+            "no `description`",
+        ),
+        (
+            "DEVICE.md",
+            edited(CARD, "[heating, \"96\"]", "[]"),
+            "no `tags`",
+        ),
+        (
+            "descriptor.yaml",
+            edited(DESCRIPTOR, "seconds: 60", "seconds: 6000"),
+            "refuse this example",
+        ),
+        (
+            "descriptor.yaml",
+            edited(DESCRIPTOR, "seconds: 60", "label: a"),
+            "refuse this example",
+        ),
+        (
+            "descriptor.yaml",
+            edited(DESCRIPTOR, "[lid_closed]", "[lid_closd]"),
+            "did you mean `lid_closed`?",
+        ),
         ("methods/README.md", String::new(), "methods: true"),
     ] {
         let folder = folder(&[(file, &text)]);
         let report = check(&folder);
-        assert!(!report.ok && report.findings.to_string().contains(words), "{words}: {}", report.findings);
+        assert!(
+            !report.ok && report.findings.to_string().contains(words),
+            "{words}: {}",
+            report.findings
+        );
         assert!(Package::open(&folder).is_ok());
     }
 }
@@ -27,16 +55,44 @@ fn checking_refuses_what_a_driver_could_still_run() {
 fn methods_need_no_folder_but_must_be_well_formed() {
     let driven = edited(DESCRIPTOR, "duration: long", "methods: true");
     assert!(report(&[("descriptor.yaml", &driven)]).ok);
-    let report = report(&[("descriptor.yaml", &driven), ("methods/_shared/soak.yaml", "name: soak\n")]);
+    let report = report(&[
+        ("descriptor.yaml", &driven),
+        ("methods/_shared/soak.yaml", "name: soak\n"),
+    ]);
     assert!(!report.ok);
-    assert!(report.findings[0].file.as_ref().unwrap().ends_with("soak.yaml"));
+    assert!(
+        report.findings[0]
+            .file
+            .as_ref()
+            .unwrap()
+            .ends_with("soak.yaml")
+    );
 }
 
 #[test]
 fn a_mentioned_file_that_is_missing_is_a_warning() {
     let card = format!("{CARD}See `references/here.md` and `scripts/gone.py`.\n");
-    let package = Package::open(folder(&[("DEVICE.md", &card), ("references/here.md", "")])).unwrap();
-    let [warning] = &package.warnings()[..] else { panic!("{}", package.warnings()) };
-    assert_eq!((warning.severity, warning.line), (Severity::Warning, Some(13)));
+    let package =
+        Package::open(folder(&[("DEVICE.md", &card), ("references/here.md", "")])).unwrap();
+    let [warning] = &package.warnings()[..] else {
+        panic!("{}", package.warnings())
+    };
+    assert_eq!(
+        (warning.severity, warning.line),
+        (Severity::Warning, Some(13))
+    );
     assert!(warning.cause.contains("scripts/gone.py"));
+}
+
+#[test]
+fn an_overlay_is_checked_against_the_package() {
+    let with_max = |max| {
+        let overlay = format!("devices: {{heater-01: {{hold: {{seconds: {{max: {max}}}}}}}}}");
+        let folder = folder(&[("site.yaml", &overlay)]);
+        check_with_overlay(&folder, folder.path().join("site.yaml"))
+    };
+    let tighter = with_max(30);
+    assert!(tighter.ok, "{}", tighter.findings);
+    assert_eq!(tighter.descriptor["actions"][0]["limits"]["seconds"][1], 30);
+    assert!(!with_max(3000).ok);
 }

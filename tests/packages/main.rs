@@ -16,7 +16,10 @@ const DESCRIPTOR: &str = include_str!("heater/descriptor.yaml");
 /// The sample package, with these files added or replaced.
 fn folder(files: &[(&str, &str)]) -> TempDir {
     let folder = tempfile::tempdir().unwrap();
-    for (name, text) in [("DEVICE.md", CARD), ("descriptor.yaml", DESCRIPTOR)].iter().chain(files) {
+    for (name, text) in [("DEVICE.md", CARD), ("descriptor.yaml", DESCRIPTOR)]
+        .iter()
+        .chain(files)
+    {
         let path = folder.path().join(name);
         fs::create_dir_all(path.parent().unwrap()).unwrap();
         fs::write(path, text).unwrap();

@@ -9,12 +9,17 @@ use crate::{CARD, DESCRIPTOR, edited, report};
 fn assert_reads_as_clean(card: &str, descriptor: &str) {
     let saved = report(&[("DEVICE.md", card), ("descriptor.yaml", descriptor)]);
     assert!(saved.findings.is_empty(), "{}", saved.findings);
-    assert_eq!(saved.descriptor, report(&[]).descriptor, "{card}{descriptor}");
+    assert_eq!(
+        saved.descriptor,
+        report(&[]).descriptor,
+        "{card}{descriptor}"
+    );
 }
 
 #[test]
 fn marks_line_ends_and_blank_space_change_nothing() {
-    let savers: [fn(&str) -> String; 6] = [
+    let savers: [fn(&str) -> String; 7] = [
+        |text| text.replace("  ", "\u{a0}\u{a0}").replace(": ", ":\u{a0}"),
         |text| format!("\u{feff}{text}"),
         |text| text.replace('\n', "\r\n"),
         |text| text.replace('\n', "\r"),
@@ -48,7 +53,10 @@ fn both_yaml_versions_and_any_letter_case_are_read() {
         ("resolution: 0.5", "resolution: .5"),
         ("watchdog_s: 10", "watchdog_s: 10.0"),
         ("max: 100}", "<<: {min: 0, max: 100}}"),
-        ("  estop: true", "  <<: [{estop: true}, {estop: false, watchdog_s: 1}]"),
+        (
+            "  estop: true",
+            "  <<: [{estop: true}, {estop: false, watchdog_s: 1}]",
+        ),
         ("physical:", "---\nphysical:"),
     ] {
         assert_reads_as_clean(CARD, &edited(DESCRIPTOR, from, to));
@@ -69,18 +77,34 @@ settings: [{<<: *base, name: a}, {<<: *base, name: b, limits: {max: 1}}]
 
 #[test]
 fn a_note_that_a_comma_cuts_loads_with_one_warning() {
-    let cut = edited(DESCRIPTOR, "Holds so far", "idle, busy, type, busy, limit, 2 or fault");
+    let cut = edited(
+        DESCRIPTOR,
+        "Holds so far",
+        "idle, busy, type, busy, limit, 2 or fault",
+    );
     let report = report(&[("descriptor.yaml", &cut)]);
-    let [finding] = &report.findings[..] else { panic!("{}", report.findings) };
-    assert_eq!((finding.severity, finding.line), (Severity::Warning, Some(6)));
+    let [finding] = &report.findings[..] else {
+        panic!("{}", report.findings)
+    };
+    assert_eq!(
+        (finding.severity, finding.line),
+        (Severity::Warning, Some(6))
+    );
     assert!(finding.fix.as_ref().unwrap().contains("quote"));
     assert_eq!(report.descriptor["signals"][2]["type"], "integer");
 }
 
 #[test]
 fn unknown_keys_are_kept() {
-    let descriptor = edited(DESCRIPTOR, "duration: long", "duration: long\n    duration_s: 60") + "locations: {y: [1, 2]}\n";
-    let report = report(&[("descriptor.yaml", &descriptor), ("DEVICE.md", &edited(CARD, "tags", "driver: a.py\ntags"))]);
+    let descriptor = edited(
+        DESCRIPTOR,
+        "duration: long",
+        "duration: long\n    duration_s: 60",
+    ) + "locations: {y: [1, 2]}\n";
+    let report = report(&[
+        ("descriptor.yaml", &descriptor),
+        ("DEVICE.md", &edited(CARD, "tags", "driver: a.py\ntags")),
+    ]);
     assert!(report.findings.is_empty(), "{}", report.findings);
     assert_eq!(report.descriptor["actions"][0]["duration_s"], 60);
     assert_eq!(report.descriptor["locations"], json!({"y": [1, 2]}));

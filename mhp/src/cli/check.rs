@@ -13,6 +13,9 @@ pub(super) struct Check {
     /// The folder that holds DEVICE.md
     #[arg(default_value = ".")]
     dir: PathBuf,
+    /// Check an operator's overlay against the package too
+    #[arg(long, value_name = "FILE")]
+    overlay: Option<PathBuf>,
     /// Print {ok, descriptor, findings} as JSON
     #[arg(long)]
     json: bool,
@@ -20,7 +23,10 @@ pub(super) struct Check {
 
 impl Check {
     pub(super) fn run(self) -> io::Result<ExitCode> {
-        let report = package::check(&self.dir);
+        let report = match &self.overlay {
+            Some(overlay) => package::check_with_overlay(&self.dir, overlay),
+            None => package::check(&self.dir),
+        };
         let text = if self.json {
             serde_json::to_string_pretty(&report)?
         } else {

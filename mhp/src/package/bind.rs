@@ -52,7 +52,7 @@ pub(crate) fn bind(
         }
     }
     if let Some(path) = overlay {
-        overlay::apply(path, &mut descriptor, &mut findings);
+        overlay::apply(path, Against::Driver, &mut descriptor, &mut findings);
     }
     settle(&mut descriptor, &mut findings);
     Ok(Bound {

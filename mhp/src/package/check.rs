@@ -9,7 +9,7 @@ use super::bind::settle;
 use super::entries::limits_of;
 use super::files::Files;
 use super::reader::{Against, Reader};
-use super::{Bound, Finding, Findings, Package, Section, Severity};
+use super::{Bound, Finding, Findings, Package, Section, Severity, overlay};
 use crate::codec::yaml::Node;
 use crate::driver::ActionSpec;
 use crate::methods::check_folder;
@@ -31,8 +31,17 @@ pub struct Report {
 
 /// Checks the package in a folder, and reports everything in one pass.
 pub fn check(dir: impl AsRef<Path>) -> Report {
-    let (descriptor, findings) = match Files::folder(dir.as_ref()) {
-        Ok(files) => check_files(files),
+    report(dir.as_ref(), None)
+}
+
+/// Checks a package and an operator's overlay for it. The descriptor shows the effective rules.
+pub fn check_with_overlay(dir: impl AsRef<Path>, overlay: impl AsRef<Path>) -> Report {
+    report(dir.as_ref(), Some(overlay.as_ref()))
+}
+
+fn report(dir: &Path, overlay: Option<&Path>) -> Report {
+    let (descriptor, findings) = match Files::folder(dir) {
+        Ok(files) => check_files(files, overlay),
         Err(findings) => (Value::Null, findings),
     };
     Report {
@@ -42,11 +51,11 @@ pub fn check(dir: impl AsRef<Path>) -> Report {
     }
 }
 
-fn check_files(files: Files) -> (Value, Findings) {
+fn check_files(files: Files, overlay: Option<&Path>) -> (Value, Findings) {
     let (package, mut descriptor) = Package::load(files, Against::Itself);
     let mut findings = package.warnings().clone();
     settle(&mut descriptor, &mut findings);
-    let bound = Bound {
+    let mut bound = Bound {
         descriptor,
         warnings: Findings::default(),
         package: Some(package.clone()),
@@ -54,6 +63,11 @@ fn check_files(files: Files) -> (Value, Findings) {
     };
     Reader::new(&package.0.card.source, Against::Itself, &mut findings).lint_card();
     Reader::new(&package.0.descriptor, Against::Itself, &mut findings).lint_capabilities(&bound);
+    // Examples are the package's own, so a site's limits do not count against them.
+    if let Some(path) = overlay.filter(|_| !bound.descriptor.id.is_empty()) {
+        overlay::apply(path, Against::Itself, &mut bound.descriptor, &mut findings);
+        settle(&mut bound.descriptor, &mut findings);
+    }
     // Without a readable descriptor, every method would seem to have no action.
     if !package.0.descriptor.root.is_null() || !findings.has_errors() {
         check_methods(&package.0.files, &bound.descriptor.actions, &mut findings);

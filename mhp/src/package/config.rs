@@ -5,6 +5,7 @@ use std::time::SystemTime;
 use serde_json::{Map, Value};
 
 use super::files::Files;
+use super::reader::plain;
 use super::{Finding, Findings};
 use crate::codec::json::{self, Bounds, JsonError};
 
@@ -25,7 +26,9 @@ const RECORD_KEYS: [(&str, &str, fn(&Value) -> bool); 7] = [
     ("qualification_status", "text", Value::is_string),
     ("qualified", "true or false", Value::is_boolean),
     ("out_of_spec", "true or false", Value::is_boolean),
-    ("usage_count", "a whole number", Value::is_u64),
+    ("usage_count", "a whole number", |value| {
+        count(value).is_some()
+    }),
 ];
 
 #[derive(Debug, Default)]
@@ -115,13 +118,18 @@ impl Config {
             "calibration_status" => status(
                 self.recorded("calibration_due")
                     .and_then(date)
-                    .map(days_until).map(calibration),
+                    .map(days_until)
+                    .map(calibration),
             ),
             "qualification_status" => {
                 let qualified = self.recorded("qualified").and_then(Value::as_bool);
                 status(qualified.map(|yes| if yes { "qualified" } else { "unqualified" }))
             }
-            "usage_count" => recorded.unwrap_or(finished_jobs.into()),
+            "usage_count" => recorded
+                .as_ref()
+                .and_then(count)
+                .unwrap_or(finished_jobs)
+                .into(),
             _ => recorded.unwrap_or_default(),
         }
     }
@@ -153,6 +161,10 @@ pub(super) fn calibration(days_left: i64) -> &'static str {
         0..=DUE_DAYS => "due",
         _ => "valid",
     }
+}
+
+fn count(value: &Value) -> Option<u64> {
+    plain(value.as_number()?).as_u64()
 }
 
 fn date(value: &Value) -> Option<i64> {

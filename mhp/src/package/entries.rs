@@ -5,6 +5,7 @@
 use serde::Serialize;
 use serde_json::{Map, Number, Value, json};
 
+use super::reader::plain;
 use super::shapes::fields_of;
 use crate::codec::yaml::{Data, Node};
 use crate::driver::{
@@ -241,15 +242,9 @@ pub(super) fn limits_of(shape: &Shape) -> Option<Map<String, Value>> {
 }
 
 pub(super) fn limit_keys(limits: &Limits) -> Map<String, Value> {
-    let bound = |bound: &Number| {
-        bound
-            .as_f64()
-            .filter(|_| bound.is_f64())
-            .map_or(bound.clone().into(), number)
-    };
     let keys = [
-        ("min", limits.min.as_ref().map(bound)),
-        ("max", limits.max.as_ref().map(bound)),
+        ("min", limits.min.as_ref().map(plain).map(Value::from)),
+        ("max", limits.max.as_ref().map(plain).map(Value::from)),
         ("enum", limits.allowed.clone().map(Value::from)),
         ("source", limits.source.clone().map(Value::from)),
         (
@@ -262,11 +257,6 @@ pub(super) fn limit_keys(limits: &Limits) -> Map<String, Value> {
         .collect()
 }
 
-/// A whole number is served without a fraction, however it was spelt.
-fn number(value: f64) -> Value {
-    if value.fract() == 0.0 && value.abs() < 1e15 {
-        (value as i64).into()
-    } else {
-        value.into()
-    }
+fn number(value: f64) -> Option<Number> {
+    Number::from_f64(value).as_ref().map(plain)
 }

@@ -155,13 +155,7 @@ fn decode(file: io::Result<impl Read>, label: &str, findings: &mut Findings) -> 
             "move long text and tables to references/",
         ),
         Ok(_) => match std::str::from_utf8(&bytes) {
-            Ok(text) => {
-                return Some(
-                    text.trim_start_matches('\u{feff}')
-                        .replace("\r\n", "\n")
-                        .replace('\r', "\n"),
-                );
-            }
+            Ok(text) => return Some(as_meant(text)),
             Err(error) => Finding {
                 line: Some(
                     bytes[..error.valid_up_to()]
@@ -177,6 +171,24 @@ fn decode(file: io::Result<impl Read>, label: &str, findings: &mut Findings) -> 
     };
     findings.push(finding.in_file(label));
     None
+}
+
+/// Undoes what editors and web pages do to text. YAML does not take a no-break space for a space.
+fn as_meant(text: &str) -> String {
+    let text = text
+        .trim_start_matches('\u{feff}')
+        .replace("\r\n", "\n")
+        .replace('\r', "\n");
+    let mut parts = text.split('\u{a0}');
+    let mut meant = parts.next().unwrap_or_default().to_owned();
+    for part in parts {
+        let is_layout = meant.is_empty()
+            || meant.ends_with([' ', '\n', ':', ',', '-', '{', '['])
+            || part.starts_with('\n');
+        meant.push(if is_layout { ' ' } else { '\u{a0}' });
+        meant.push_str(part);
+    }
+    meant
 }
 
 fn resource_reply(path: &str, size: u64, content: impl Read) -> io::Result<Value> {

@@ -35,7 +35,7 @@ use reader::{Against, Reader};
 use source::Source;
 
 pub(crate) use bind::{Bound, bind};
-pub use check::{Report, check};
+pub use check::{Report, check, check_with_overlay};
 pub(crate) use describe::Section;
 pub use describe::Tier;
 pub use findings::{Finding, Findings, Severity};

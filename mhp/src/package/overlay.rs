@@ -12,7 +12,12 @@ use crate::codec::yaml::Node;
 use crate::driver::{Descriptor, Guard, SignalSpec};
 use crate::shape::{Layer, Shape};
 
-pub(super) fn apply(path: &Path, device: &mut Descriptor, findings: &mut Findings) {
+pub(super) fn apply(
+    path: &Path,
+    against: Against,
+    device: &mut Descriptor,
+    findings: &mut Findings,
+) {
     let label = path.display().to_string();
     let Some(text) = files::read_text(path, &label, findings) else {
         return;
@@ -22,7 +27,7 @@ pub(super) fn apply(path: &Path, device: &mut Descriptor, findings: &mut Finding
     if source.root.is_null() && findings.len() > known {
         return;
     }
-    let mut reader = Reader::new(&source, Against::Driver, findings);
+    let mut reader = Reader::new(&source, against, findings);
     reader.layer = Layer::Overlay;
     reader.overlay(&source.root, device);
 }

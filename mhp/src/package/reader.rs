@@ -94,7 +94,7 @@ impl<'a> Reader<'a> {
 
     pub fn number(&mut self, node: &Node) -> Option<Number> {
         let fix = match &node.data {
-            Data::Number(number) => return Some(number.clone()),
+            Data::Number(number) => return Some(plain(number)),
             Data::Text(text) if text.contains(',') => {
                 "write a decimal point in place of the comma, and no thousands separator"
             }
@@ -164,5 +164,13 @@ impl<'a> Reader<'a> {
 
     pub fn map_at<'n>(&mut self, map: &'n Node, key: &str) -> Option<&'n Node> {
         self.map(map.get(key)?)
+    }
+}
+
+/// A whole number loses its fraction, so that `1e3` and `1000` are the same limit.
+pub(super) fn plain(number: &Number) -> Number {
+    match number.as_f64() {
+        Some(value) if value.fract() == 0.0 && value.abs() < 1e15 => (value as i64).into(),
+        _ => number.clone(),
     }
 }

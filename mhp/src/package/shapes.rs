@@ -7,7 +7,7 @@ use super::reader::Reader;
 use crate::Json;
 use crate::codec::did_you_mean;
 use crate::codec::yaml::{Data, Node};
-use crate::shape::{Field, Kind, Schema, Shape};
+use crate::shape::{Field, Kind, Layer, Schema, Shape};
 
 const TYPES: [(&str, fn() -> Shape); 6] = [
     ("number", f64::shape),
@@ -102,7 +102,11 @@ impl Reader<'_> {
                 continue;
             };
             self.shape_or_prose(node, &mut field.shape, flow);
-            if flow == Flow::Input && node.get("required").is_some_and(|it| matches!(it.data, Data::Bool(true))) {
+            if flow == Flow::Input
+                && node
+                    .get("required")
+                    .is_some_and(|it| matches!(it.data, Data::Bool(true)))
+            {
                 require(field, Some(node));
                 continue;
             }
@@ -144,7 +148,7 @@ impl Reader<'_> {
                     format!("write `{known}`, and convert any limits to it"),
                 );
             }
-            None if self.layer == crate::shape::Layer::Overlay => {
+            None if self.layer == Layer::Overlay && !self.declares() => {
                 self.error(node, "this value has no unit", "remove `unit`");
             }
             _ => shape.unit = Some(unit),
@@ -195,7 +199,11 @@ impl Reader<'_> {
             self.fields(properties, shape, flow);
         }
         // `required: true` is about this field itself, so its owner reads it.
-        if tightens && !map.get("required").is_some_and(|it| matches!(it.data, Data::Bool(_))) {
+        if tightens
+            && !map
+                .get("required")
+                .is_some_and(|it| matches!(it.data, Data::Bool(_)))
+        {
             self.required(map, shape);
         }
     }

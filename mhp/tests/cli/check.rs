@@ -12,13 +12,25 @@ fn check(descriptor: &str, flags: &[&str]) -> (Option<i32>, String) {
     fs::write(dir.join("DEVICE.md"), card).unwrap();
     fs::write(dir.join("descriptor.yaml"), descriptor).unwrap();
     let mut mhp = Command::new(env!("CARGO_BIN_EXE_mhp"));
-    let output = mhp.current_dir(&folder).env("NO_COLOR", "1").arg("check").args(flags).output().unwrap();
-    (output.status.code(), String::from_utf8(output.stdout).unwrap())
+    let output = mhp
+        .current_dir(&folder)
+        .env("NO_COLOR", "1")
+        .arg("check")
+        .args(flags)
+        .output()
+        .unwrap();
+    (
+        output.status.code(),
+        String::from_utf8(output.stdout).unwrap(),
+    )
 }
 
 #[test]
 fn a_finding_shows_its_file_line_text_and_fix() {
-    let (code, shown) = check("settings:\n  - {name: °on, type: boolean, aproval: confirm}\n", &["lamp"]);
+    let (code, shown) = check(
+        "settings:\n  - {name: °on, type: boolean, aproval: confirm}\n",
+        &["lamp"],
+    );
     let expected = "\
 error: unknown key `aproval` is too like one that is enforced
  --> lamp/descriptor.yaml:2:32
@@ -35,7 +47,10 @@ lamp: 1 error, 0 warnings
 
 #[test]
 fn warnings_alone_exit_with_zero() {
-    let (code, shown) = check("settings: [{name: level, type: number}]", &["lamp", "--json"]);
+    let (code, shown) = check(
+        "settings: [{name: level, type: number}]",
+        &["lamp", "--json"],
+    );
     let report: Value = serde_json::from_str(&shown).unwrap();
     assert_eq!((code, &report["ok"]), (Some(0), &Value::Bool(true)));
     assert_eq!(report["descriptor"]["device"]["id"], "lamp-01");

@@ -7,7 +7,7 @@ mod write;
 
 use serde_json::{Number, Value};
 
-pub(crate) use read::{Flaw, read};
+pub(crate) use read::read;
 pub(crate) use write::write;
 
 /// One value of a document.

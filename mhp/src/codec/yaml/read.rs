@@ -45,7 +45,10 @@ pub(crate) fn read(text: &str) -> (Option<Node>, Vec<Flaw>) {
     match reading.deserialize(serde_yaml::Deserializer::from_str(text)) {
         Ok(root) => (Some(root), reading.flaws),
         Err(error) => {
-            if !reading.past_limit {
+            if error.to_string().starts_with("repetition limit") {
+                // The parser's own bound on aliases can come before ours.
+                reading.flaw(reading.at, too_large(), FLATTEN);
+            } else if !reading.past_limit {
                 reading.syntax_error(&error);
             }
             (None, reading.flaws)
@@ -55,6 +58,14 @@ pub(crate) fn read(text: &str) -> (Option<Node>, Vec<Flaw>) {
 
 fn too_deep() -> String {
     format!("values nest more than {MAX_DEPTH} deep")
+}
+
+fn too_large() -> String {
+    format!(
+        "with its aliases expanded the file is too large: the limits are {MAX_NODES} values, \
+         {} MiB of text and 100 expansions for each value written",
+        MAX_TEXT_BYTES >> 20
+    )
 }
 
 fn too_many_open_brackets(text: &str) -> Option<usize> {
@@ -93,6 +104,8 @@ impl<'de> Reading<'de> {
         let line = &self.text[before.rfind('\n').map_or(0, |end| end + 1)..];
         let fix = if line.trim_start_matches(' ').starts_with('\t') {
             "indent with spaces, not tabs"
+        } else if line.starts_with("```") {
+            "remove the Markdown fence"
         } else {
             "quote the value if it is prose that holds `: `, `#` or a bracket; \
              otherwise check the indentation and brackets"
@@ -110,11 +123,7 @@ impl<'de> Reading<'de> {
         self.nodes += 1;
         self.text_bytes += text_bytes;
         if self.nodes > MAX_NODES || self.text_bytes > MAX_TEXT_BYTES {
-            return self.refuse(format!(
-                "with its aliases expanded, the file holds more than {MAX_NODES} values \
-                 or {} MiB of text",
-                MAX_TEXT_BYTES >> 20
-            ));
+            return self.refuse(too_large());
         }
         Ok(())
     }

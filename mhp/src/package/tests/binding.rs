@@ -21,7 +21,7 @@ settings:
   - {name: fan, limits: {enum: [low, turbo]}, nullable: true}
   - {name: gas, limits: {operator_required: false}}
 actions:
-  - {name: clean, approval: auto, cancellable: true, interlocks: [temperature]}
+  - {name: clean, approval: auto, cancellable: true, interlocks: [door_shut]}
   - name: bake
     params:
       steps: {items: {properties: {temp: {limits: [20, 400]}}}}
@@ -33,7 +33,10 @@ serial: {read: {temperature: TEMP?}, write: {target: 'SET {value}', lamp: L}, es
 ",
     )
     .unwrap_err();
-    let mut found: Vec<_> = findings.iter().map(|it| (it.line.unwrap(), it.key.as_deref().unwrap())).collect();
+    let mut found: Vec<_> = findings
+        .iter()
+        .map(|it| (it.line.unwrap(), it.key.as_deref().unwrap()))
+        .collect();
     found.sort_unstable();
     let expected = [
         (2, "signals.humidity"),
@@ -49,7 +52,10 @@ serial: {read: {temperature: TEMP?}, write: {target: 'SET {value}', lamp: L}, es
         (9, "actions.clean.approval"),
         (9, "actions.clean.cancellable"),
         (9, "actions.clean.interlocks[0]"),
-        (12, "actions.bake.params.steps.items.properties.temp.limits[1]"),
+        (
+            12,
+            "actions.bake.params.steps.items.properties.temp.limits[1]",
+        ),
         (13, "actions.bake.params.repeats.default"),
         (14, "actions.bake.params.colour"),
         (15, "actions.bake.limits.repeats[1]"),
@@ -75,7 +81,7 @@ actions:
   - name: bake
     methods: true
     pausable: false
-    params: {steps: {type: array, items: {properties: {temp: {limits: {max: 180}}}, required: [hold_s]}}}
+    params: {steps: {type: array, items: {properties: {temp: {limits: {max: 180}}, hold_s: {}}, required: [hold_s]}}}
 safety: {watchdog_s: 2.5}
 ",
     )
@@ -88,7 +94,10 @@ safety: {watchdog_s: 2.5}
     assert_eq!(gate(&bound, "fan", json!("high")), Err(LimitViolation));
     let bake = |step| gate(&bound, "bake", json!({"steps": [step], "repeats": 1})).err();
     assert_eq!(bake(json!({"temp": 180, "hold_s": 1})), None);
-    assert_eq!(bake(json!({"temp": 181, "hold_s": 1})), Some(LimitViolation));
+    assert_eq!(
+        bake(json!({"temp": 181, "hold_s": 1})),
+        Some(LimitViolation)
+    );
     assert_eq!(bake(json!({"temp": 180})), Some(InvalidValue));
 
     let device = &bound.descriptor;
@@ -106,9 +115,18 @@ fn limits_reach_into_undeclared_content() {
     let yaml = "actions: [{name: raw, params: {level: in percent}, required: [level], limits: {level: [0, 9]}}]";
     let bound = bind_oven(yaml).unwrap();
     assert!(gate(&bound, "raw", json!({"level": [1, 9]})).is_ok());
-    assert_eq!(gate(&bound, "raw", json!({"level": [1, 10]})), Err(LimitViolation));
-    assert_eq!(gate(&bound, "raw", json!({"level": 10})), Err(LimitViolation));
-    assert_eq!(gate(&bound, "raw", json!({"level": "10"})), Err(InvalidValue));
+    assert_eq!(
+        gate(&bound, "raw", json!({"level": [1, 10]})),
+        Err(LimitViolation)
+    );
+    assert_eq!(
+        gate(&bound, "raw", json!({"level": 10})),
+        Err(LimitViolation)
+    );
+    assert_eq!(
+        gate(&bound, "raw", json!({"level": "10"})),
+        Err(InvalidValue)
+    );
     assert_eq!(gate(&bound, "raw", json!({})), Err(InvalidValue));
     assert!(bind_oven("actions: [{name: raw, limits: {level: [0, 9]}}]").is_err());
     assert!(bind_oven("actions: [{name: raw, required: [level]}]").is_err());
@@ -117,7 +135,12 @@ fn limits_reach_into_undeclared_content() {
 #[test]
 fn a_documented_range_does_not_refuse_a_reading() {
     let bound = bind_oven("signals: [{name: temperature, limits: {min: 0, max: 100}}]").unwrap();
-    assert!(bound.descriptor.signals[0].shape.check("temperature", &json!(400)).is_ok());
+    assert!(
+        bound.descriptor.signals[0]
+            .shape
+            .check("temperature", &json!(400))
+            .is_ok()
+    );
 }
 
 #[test]
@@ -131,7 +154,12 @@ signals:
   - {name: usage_count, type: integer, source: record}
 ";
     let bound = bind(driver, Some(package(yaml)), None).unwrap();
-    let signals: Vec<_> = bound.descriptor.signals.iter().map(|it| (it.name.as_str(), it.source)).collect();
+    let signals: Vec<_> = bound
+        .descriptor
+        .signals
+        .iter()
+        .map(|it| (it.name.as_str(), it.source))
+        .collect();
     let expected = [
         ("temperature", Source::Instrument),
         ("door_closed", Source::Instrument),
@@ -149,16 +177,30 @@ fn the_drivers_own_mistakes_are_all_reported() {
     driver.settings[0].shape = f64::shape().min(2).max(1);
     driver.actions[1].guard.interlocks = vec!["temperature".into()];
     let findings = bind(driver, None, None).unwrap_err();
-    let keys: Vec<_> = findings.iter().map(|it| it.key.as_deref().unwrap()).collect();
-    assert_eq!(keys, ["signals.temperature", "settings.target", "actions.clean"]);
+    let keys: Vec<_> = findings
+        .iter()
+        .map(|it| it.key.as_deref().unwrap())
+        .collect();
+    assert_eq!(
+        keys,
+        ["signals.temperature", "settings.target", "actions.clean"]
+    );
 }
 
 #[test]
 fn risk_only_rises_and_the_highest_forces_confirmation() {
-    let bound = bind_oven("device: {risk: r1}\nsettings: [{name: fan, risk: R3, approval: auto}]").unwrap();
-    let guards = bound.descriptor.settings.iter().map(|it| (it.guard.risk, it.guard.approval));
+    let bound =
+        bind_oven("device: {risk: r1}\nsettings: [{name: fan, risk: R3, approval: auto}]").unwrap();
+    let guards = bound
+        .descriptor
+        .settings
+        .iter()
+        .map(|it| (it.guard.risk, it.guard.approval));
     let low = (Risk::R1, Approval::Auto);
-    assert_eq!(guards.collect::<Vec<_>>(), [low, (Risk::R3, Approval::Confirm), low]);
+    assert_eq!(
+        guards.collect::<Vec<_>>(),
+        [low, (Risk::R3, Approval::Confirm), low]
+    );
 
     let mut driver = oven();
     driver.risk = Risk::R2;
@@ -170,7 +212,11 @@ fn risk_only_rises_and_the_highest_forces_confirmation() {
 fn a_review_record_may_be_in_either_file() {
     let review = "reviewed_by: {reviewer: lab safety officer, date: 2026-10-01, scope: hardware}";
     assert!(!bind_oven("").unwrap().is_reviewed());
-    assert!(bind_oven(&format!("device:\n  {review}")).unwrap().is_reviewed());
+    assert!(
+        bind_oven(&format!("device:\n  {review}"))
+            .unwrap()
+            .is_reviewed()
+    );
     let card = CARD.replace("tags:", &format!("{review}\ntags:"));
     let package = Package::embedded(&[("DEVICE.md", &card)]).unwrap();
     assert!(bind(oven(), Some(package), None).unwrap().is_reviewed());

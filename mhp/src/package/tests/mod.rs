@@ -14,7 +14,8 @@ use super::{Bound, Findings, Package, bind};
 use crate::driver::{ActionSpec, Approval, Descriptor, SettingSpec, SignalSpec};
 use crate::{ErrorKind, Json, Schema};
 
-const CARD: &str = "---\nid: oven-01\nclass: oven\ntags: [heat]\ndescription: An oven.\n---\nPreheat it.\n";
+const CARD: &str =
+    "---\nid: oven-01\nclass: oven\ntags: [heat]\ndescription: An oven.\n---\nPreheat it.\n";
 
 #[derive(Schema, Serialize, Deserialize)]
 struct Bake {
@@ -28,15 +29,22 @@ struct Bake {
 struct Step {
     #[schema(unit = "Cel", min = 20, max = 250)]
     temp: f64,
-    #[schema(unit = "s", min = 0, max = 3600, default = 600)]
-    #[serde(default)]
+    #[schema(unit = "s", min = 0, max = 3600)]
+    #[serde(default = "ten_minutes")]
     hold_s: u32,
+}
+
+fn ten_minutes() -> u32 {
+    600
 }
 
 fn oven() -> Descriptor {
     let mut temperature = SignalSpec::new("temperature", f64::shape().unit("Cel"));
     temperature.query = Some("T?".into());
-    let mut target = SettingSpec::new("target", f64::shape().unit("Cel").min(20).max(250).resolution(0.5));
+    let mut target = SettingSpec::new(
+        "target",
+        f64::shape().unit("Cel").min(20).max(250).resolution(0.5),
+    );
     target.commands = vec!["SET {:.1}".into()];
     let mut bake = ActionSpec::new("bake", Bake::shape(), Json::shape());
     bake.guard.interlocks = vec!["door_closed".into()];
@@ -52,7 +60,11 @@ fn oven() -> Descriptor {
             SettingSpec::new("fan", String::shape().one_of(["off", "low", "high"])),
             SettingSpec::new("gas", f64::shape().unit("L/min").operator_required()),
         ],
-        actions: vec![bake, clean, ActionSpec::new("raw", Json::shape(), Json::shape())],
+        actions: vec![
+            bake,
+            clean,
+            ActionSpec::new("raw", Json::shape(), Json::shape()),
+        ],
         ..Descriptor::default()
     };
     oven.safety.estop = true;
@@ -77,7 +89,11 @@ fn bind_overlay(descriptor: &str, overlay: &str) -> Result<Bound, Findings> {
 
 /// What the gate makes of an input to a setting or action.
 fn gate(bound: &Bound, name: &str, mut value: Value) -> Result<Value, ErrorKind> {
-    let (.., shape, _) = bound.descriptor.effects().find(|(_, known, ..)| *known == name).unwrap();
+    let (.., shape, _) = bound
+        .descriptor
+        .effects()
+        .find(|(_, known, ..)| *known == name)
+        .unwrap();
     match shape.resolve(name, &mut value) {
         Ok(()) => Ok(value),
         Err(violation) => Err(crate::Error::from(violation).kind()),

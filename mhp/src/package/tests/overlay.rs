@@ -24,13 +24,22 @@ devices:
 fn an_overlay_tightens_down_to_nested_fields() {
     let bound = bind_overlay(PACKAGE, OVERLAY).unwrap();
     assert_eq!(gate(&bound, "fan", json!("low")), Err(LimitViolation));
-    assert_eq!(bound.descriptor.settings[1].guard.approval, Approval::Confirm);
+    assert_eq!(
+        bound.descriptor.settings[1].guard.approval,
+        Approval::Confirm
+    );
     let bake = |step| gate(&bound, "bake", json!({"steps": [step], "repeats": 1})).err();
     assert_eq!(bake(json!({"temp": 120, "hold_s": 60})), None);
-    assert_eq!(bake(json!({"temp": 121, "hold_s": 60})), Some(LimitViolation));
+    assert_eq!(
+        bake(json!({"temp": 121, "hold_s": 60})),
+        Some(LimitViolation)
+    );
     // The default of 600 is past the new limit.
     assert_eq!(bake(json!({"temp": 120})), Some(InvalidValue));
-    assert_eq!(bound.warnings[0].key.as_deref(), Some("actions.bake.steps.hold_s"));
+    assert_eq!(
+        bound.warnings[0].key.as_deref(),
+        Some("actions.bake.steps.hold_s")
+    );
 }
 
 #[test]
@@ -45,7 +54,15 @@ fn a_limit_that_awaits_the_operator_refuses_until_an_overlay_sets_it() {
 fn each_effective_limit_names_its_source_and_layer() {
     let limits = bind_overlay(PACKAGE, OVERLAY).unwrap().limits();
     let rows = limits["effective"].as_array().unwrap().iter();
-    let rows = rows.map(|row| json!([row["capability"], row["field"], row["max"], row["layer"], row["source"]]));
+    let rows = rows.map(|row| {
+        json!([
+            row["capability"],
+            row["field"],
+            row["max"],
+            row["layer"],
+            row["source"]
+        ])
+    });
     let expected = json!([
         ["target", "value", 200, "package", "manual p. 4"],
         ["fan", "value", null, "overlay", null],
@@ -77,7 +94,8 @@ fn an_overlay_that_widens_or_names_the_unknown_fails_the_load() {
         ("bake: {steps: {max: 100}}", "cannot limit type object"),
         ("clean: {approval: auto}", "lowers `approval`"),
     ] {
-        let findings = bind_overlay(PACKAGE, &format!("devices:\n  oven-01:\n    {rules}\n")).unwrap_err();
+        let findings =
+            bind_overlay(PACKAGE, &format!("devices:\n  oven-01:\n    {rules}\n")).unwrap_err();
         assert!(findings.to_string().contains(cause), "{rules}: {findings}");
         assert_eq!(findings[0].line, Some(3), "{rules}");
     }
@@ -87,7 +105,11 @@ fn an_overlay_that_widens_or_names_the_unknown_fails_the_load() {
 fn an_overlay_must_exist_and_name_the_device() {
     for overlay in ["", "devices: {oven-1: {}}", "oven-01: {}"] {
         let findings = bind_overlay(PACKAGE, overlay).unwrap_err();
-        assert!(findings.to_string().contains("does not name the device `oven-01`"));
+        assert!(
+            findings
+                .to_string()
+                .contains("does not name the device `oven-01`")
+        );
     }
     assert!(bind_overlay(PACKAGE, "devices: {oven-01: {}}").is_ok());
     let folder = tempfile::tempdir().unwrap();
@@ -97,6 +119,9 @@ fn an_overlay_must_exist_and_name_the_device() {
 #[test]
 fn an_overlay_reads_the_same_however_it_is_saved() {
     let limits = |overlay: &str| bind_overlay(PACKAGE, overlay).unwrap().limits();
-    let saved = format!("\u{feff}\n---\n{}", OVERLAY.replace("120", "1.2e2").replace('\n', "  \r\n"));
+    let saved = format!(
+        "\u{feff}\n---\n{}",
+        OVERLAY.replace("120", "1.2e2").replace('\n', "  \r\n")
+    );
     assert_eq!(limits(&saved), limits(OVERLAY));
 }

@@ -63,15 +63,17 @@ fn check_files(files: Files, overlay: Option<&Path>) -> (Value, Findings) {
     };
     Reader::new(&package.0.card.source, Against::Itself, &mut findings).lint_card();
     Reader::new(&package.0.descriptor, Against::Itself, &mut findings).lint_capabilities(&bound);
+    // Without the descriptor and the id, every overlay rule and method would seem to name nothing.
+    let is_unread = package.0.descriptor.root.is_null() && package.warnings().has_errors();
+    if is_unread || bound.descriptor.id.is_empty() {
+        return (bound.full(), findings);
+    }
     // Examples are the package's own, so a site's limits do not count against them.
-    if let Some(path) = overlay.filter(|_| !bound.descriptor.id.is_empty()) {
+    if let Some(path) = overlay {
         overlay::apply(path, Against::Itself, &mut bound.descriptor, &mut findings);
         settle(&mut bound.descriptor, &mut findings);
     }
-    // Without a readable descriptor, every method would seem to have no action.
-    if !package.0.descriptor.root.is_null() || !findings.has_errors() {
-        check_methods(&package.0.files, &bound.descriptor.actions, &mut findings);
-    }
+    check_methods(&package.0.files, &bound.descriptor.actions, &mut findings);
     (bound.full(), findings)
 }
 

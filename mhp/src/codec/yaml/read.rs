@@ -104,6 +104,8 @@ impl<'de> Reading<'de> {
         let line = &self.text[before.rfind('\n').map_or(0, |end| end + 1)..];
         let fix = if line.trim_start_matches(' ').starts_with('\t') {
             "indent with spaces, not tabs"
+        } else if error.to_string().starts_with("control characters") {
+            "remove the invisible character"
         } else if line.starts_with("```") {
             "remove the Markdown fence"
         } else {

@@ -14,8 +14,10 @@ const RECORD: &str = "self_state";
 /// A calibration is `due` for this many days before its date.
 const DUE_DAYS: i64 = 30;
 
+type Fits = fn(&Value) -> bool;
+
 /// The record's keys, what each holds, and the test for it.
-const RECORD_KEYS: [(&str, &str, fn(&Value) -> bool); 7] = [
+const RECORD_KEYS: [(&str, &str, Fits); 7] = [
     ("calibration_due", "a date as YYYY-MM-DD", |value| {
         date(value).is_some()
     }),

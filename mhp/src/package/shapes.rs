@@ -9,7 +9,9 @@ use crate::codec::did_you_mean;
 use crate::codec::yaml::{Data, Node};
 use crate::shape::{Field, Kind, Layer, Schema, Shape};
 
-const TYPES: [(&str, fn() -> Shape); 6] = [
+type NewShape = fn() -> Shape;
+
+const TYPES: [(&str, NewShape); 6] = [
     ("number", f64::shape),
     ("integer", i64::shape),
     ("boolean", bool::shape),

@@ -1,6 +1,7 @@
 //! The protocol's errors.
 
-use serde::ser::{Serialize, SerializeMap, Serializer};
+use serde::ser::SerializeMap;
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use serde_json::{Map, Value};
 
 /// Why a device refused or failed a request.
@@ -65,6 +66,34 @@ impl ErrorKind {
     pub fn code(self) -> i32 {
         self as i32
     }
+
+    /// A code that we do not know is a plain failure.
+    fn from_code(code: i64) -> Self {
+        use ErrorKind::*;
+        [
+            Parse,
+            InvalidRequest,
+            UnknownMethod,
+            InvalidParams,
+            Internal,
+            LimitViolation,
+            InterlockOpen,
+            ApprovalRequired,
+            Forbidden,
+            InvalidValue,
+            MethodRequired,
+            DeviceFault,
+            DeviceBusy,
+            EStopActive,
+            NotLeased,
+            UnknownName,
+            JobNotFound,
+            NotSupported,
+        ]
+        .into_iter()
+        .find(|kind| i64::from(kind.code()) == code)
+        .unwrap_or(Failed)
+    }
 }
 
 impl Error {
@@ -104,5 +133,28 @@ impl Serialize for Error {
             map.serialize_entry("data", self.data())?;
         }
         map.end()
+    }
+}
+
+impl<'de> Deserialize<'de> for Error {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        #[derive(Deserialize)]
+        struct Wire {
+            code: i64,
+            message: String,
+            #[serde(default)]
+            data: Value,
+        }
+        let Wire {
+            code,
+            message,
+            data,
+        } = Wire::deserialize(deserializer)?;
+        let error = Self::new(ErrorKind::from_code(code), message);
+        Ok(match data {
+            Value::Object(data) => Self(Box::new(Details { data, ..*error.0 })),
+            Value::Null => error,
+            detail => error.with("detail", detail),
+        })
     }
 }

@@ -1,7 +1,28 @@
-//! What a device says about a request: errors, job records and receipts.
+//! What a device says about a request: errors, job records, receipts and events.
 
+mod command_id;
+mod digest;
 mod error;
+mod event;
+mod job;
 mod provenance;
+mod receipt;
+mod status;
 
+use std::time::{SystemTime, UNIX_EPOCH};
+
+pub use command_id::CommandId;
+pub use digest::Digest;
 pub use error::{Error, ErrorKind};
+pub use event::Event;
+pub use job::{JobRecord, JobState};
 pub use provenance::Provenance;
+pub use receipt::{Operation, Outcome, Receipt};
+pub use status::{DeviceState, Status, StopReport};
+
+/// The time as the wire gives it: Unix seconds.
+pub(crate) fn now() -> f64 {
+    SystemTime::now()
+        .duration_since(UNIX_EPOCH)
+        .map_or(0.0, |since| since.as_secs_f64())
+}

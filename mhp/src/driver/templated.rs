@@ -1,0 +1,241 @@
+//! Capabilities that wire templates serve, with no handler.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use serde_json::Value;
+
+use super::pattern::Pattern;
+use super::template::Template;
+use super::{ActionBinding, ActionSpec, Bindings, Driver, Observation};
+use super::{SettingBinding, SettingSpec, SignalSpec};
+use crate::link::{Fault, Reader, TextLink};
+use crate::request::Control;
+use crate::shape::{Kind, Schema, Shape};
+
+/// A query, and how its reply is read.
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct Query {
+    text: String,
+    reply: String,
+    timeout: Option<Duration>,
+}
+
+/// Commands that are sent in order.
+///
+/// In each, `{}` or `{value}` is the whole value, `{name}` is a parameter, and `{:.2}` fixes the
+/// decimals. Booleans are written as 1 and 0.
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct Commands {
+    templates: Vec<String>,
+    reply: Option<String>,
+    timeout: Option<Duration>,
+}
+
+impl Query {
+    /// A query whose whole reply is the value.
+    pub fn new(text: impl Into<String>) -> Self {
+        Self {
+            text: text.into(),
+            reply: "{}".into(),
+            timeout: None,
+        }
+    }
+
+    /// The reply must match `pattern`: `{}` is the value, `{name}` a field, and `{_}` is skipped.
+    pub fn reply(self, pattern: impl Into<String>) -> Self {
+        let reply = pattern.into();
+        Self { reply, ..self }
+    }
+
+    /// Waits this long for the reply, in place of the link's timeout.
+    pub fn timeout(self, timeout: Duration) -> Self {
+        let timeout = Some(timeout);
+        Self { timeout, ..self }
+    }
+}
+
+impl Commands {
+    /// Commands that have no reply of their own.
+    pub fn new(templates: impl IntoIterator<Item: Into<String>>) -> Self {
+        Self {
+            templates: templates.into_iter().map(Into::into).collect(),
+            reply: None,
+            timeout: None,
+        }
+    }
+
+    /// The last command is answered, and its reply must match `pattern`, as for [`Query::reply`].
+    pub fn reply(self, pattern: impl Into<String>) -> Self {
+        let reply = Some(pattern.into());
+        Self { reply, ..self }
+    }
+
+    /// Waits this long for each command, in place of the link's timeout.
+    pub fn timeout(self, timeout: Duration) -> Self {
+        let timeout = Some(timeout);
+        Self { timeout, ..self }
+    }
+
+    fn compile(&self, input: &mut Shape, output: &Shape) -> Result<Script, String> {
+        if self.templates.is_empty() {
+            return Err("it has no command; give at least one".into());
+        }
+        let answers = output.kind != Kind::Null;
+        let reply = self.reply.as_deref().or(answers.then_some("{}"));
+        let templates = self
+            .templates
+            .iter()
+            .map(|source| Template::parse(source, input));
+        Ok(Script {
+            templates: templates.collect::<Result<_, _>>()?,
+            reply: reply
+                .map(|reply| Pattern::parse(reply, output))
+                .transpose()?,
+            timeout: self.timeout,
+        })
+    }
+}
+
+#[derive(Default)]
+struct Script {
+    templates: Vec<Template>,
+    reply: Option<Pattern>,
+    timeout: Option<Duration>,
+}
+
+impl Script {
+    fn run<L: TextLink>(&self, mut link: Control<L>, input: &Value) -> Result<Value, Fault> {
+        // All are checked before the first is sent, so a bad value has no effect.
+        let render = |template: &Template| {
+            let text = template.render(input)?;
+            link.check_text(&text).map(|()| text)
+        };
+        let mut texts = self
+            .templates
+            .iter()
+            .map(render)
+            .collect::<Result<Vec<_>, _>>()?;
+        let answered = self
+            .reply
+            .as_ref()
+            .and_then(|reply| Some((reply, texts.pop()?)));
+        for text in texts {
+            link = link.command(text).timeout(self.timeout).run()?;
+        }
+        let Some((pattern, text)) = answered else {
+            return Ok(Value::Null);
+        };
+        let command = link.command(text).timeout(self.timeout);
+        Ok(command.reply_with(|reply| pattern.read(reply)).run()?.1)
+    }
+}
+
+impl<D: Driver> Bindings<D> {
+    /// A signal that a query reads.
+    pub fn query_signal(&mut self, mut spec: SignalSpec, query: Query)
+    where
+        D::Link: TextLink,
+    {
+        let pattern = Pattern::parse(&query.reply, &spec.shape);
+        let Some(pattern) = self.accept(&spec.name, pattern) else {
+            return;
+        };
+        spec.query = Some(query.text.clone());
+        let read = move |_: &D, link: &Reader<D::Link>| {
+            link.query_with(&query.text, query.timeout, |reply| pattern.read(reply))
+        };
+        self.add_signal(spec, Some(Box::new(read)), Arc::default());
+    }
+
+    /// A setting that commands write.
+    pub fn command_setting(
+        &mut self,
+        mut spec: SettingSpec,
+        commands: Commands,
+    ) -> SettingBinding<'_, D>
+    where
+        D::Link: TextLink,
+    {
+        let script = commands.compile(&mut spec.shape, &<()>::shape());
+        let script = self.accept(&spec.name, script).unwrap_or_default();
+        spec.commands = commands.templates;
+        self.add_setting(
+            spec,
+            Some(Box::new(move |_, link, value| {
+                script.run(link, value).map(drop)
+            })),
+        )
+    }
+
+    /// An action that commands run. If it has a result, that is the last command's reply.
+    pub fn command_action(
+        &mut self,
+        mut spec: ActionSpec,
+        commands: Commands,
+    ) -> ActionBinding<'_, D>
+    where
+        D::Link: TextLink,
+    {
+        let script = commands.compile(&mut spec.params, &spec.returns);
+        let script = self.accept(&spec.name, script).unwrap_or_default();
+        spec.commands = commands.templates;
+        self.add_action(
+            spec,
+            Box::new(move |_, link, _, params| script.run(link, params)),
+        )
+    }
+
+    /// A stop that commands make. Each is sent, even if one before it failed.
+    pub fn command_estop(&mut self, commands: Commands, stopped: Observation<D>)
+    where
+        D::Link: TextLink,
+    {
+        let script = commands.compile(&mut <()>::shape(), &<()>::shape());
+        let script = self.accept("estop", script).unwrap_or_default();
+        self.descriptor.safety.commands = commands.templates;
+        self.estop(
+            move |_, link| {
+                let mut verdict = Ok(());
+                for template in &script.templates {
+                    verdict = verdict.and(link.command(template.render(&Value::Null)?));
+                }
+                verdict
+            },
+            stopped,
+        );
+    }
+
+    fn accept<T>(&mut self, name: &str, parsed: Result<T, String>) -> Option<T> {
+        parsed
+            .map_err(|why| self.problems.push(format!("`{name}`: {why}")))
+            .ok()
+    }
+}
+
+impl<D: Driver> SettingBinding<'_, D> {
+    /// Asks after each write, which fails unless the instrument shows the value.
+    pub fn read_back(self, query: Query) -> Self
+    where
+        D::Link: TextLink,
+    {
+        let spec = &self.0.descriptor.settings[self.1];
+        let (name, pattern) = (spec.name.clone(), Pattern::parse(&query.reply, &spec.shape));
+        let Some(pattern) = self.0.accept(&name, pattern) else {
+            return self;
+        };
+        self.0.settings[self.1].read_back = Some(Box::new(move |link, written| {
+            link.query_with(&query.text, query.timeout, |reply| {
+                match pattern.shows(reply, written)? {
+                    true => Ok(()),
+                    false => Err(Fault::new(format_args!(
+                        "{reply:?} is not the {written} that was written"
+                    ))),
+                }
+            })
+        }));
+        self
+    }
+}

@@ -1,0 +1,218 @@
+//! A link as the runtime lends it.
+
+use std::ops::Deref;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::time::Duration;
+
+use super::{Fault, Link};
+use crate::record::Error;
+use crate::request::{Control, Settled, Ticket};
+use crate::sync;
+
+/// The runtime, as a link sees it. A run is named by its command's serial.
+pub(crate) trait Lender: Send + Sync {
+    /// Lets one effect of `run` leave, unless the run has ended or been stopped.
+    fn admit(&self, run: u64) -> Result<Ticket, Error>;
+
+    /// May run the stop, so no lock of the link may be held.
+    fn settle(&self, run: u64, ticket: Ticket, settled: Settled, cause: Option<&Error>);
+
+    /// No observation can be trusted from now on.
+    fn cast_doubt(&self, why: String);
+}
+
+/// A failure that a simulated device was asked to stage.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Rehearsal {
+    Refuse,
+    LoseReply,
+    Hang(Duration),
+}
+
+/// The terms on which a link is lent.
+pub(crate) struct Loan {
+    pub(crate) lender: Arc<dyn Lender>,
+    /// The run whose effects it may carry.
+    pub(crate) run: Option<u64>,
+    /// Staged on the first effect.
+    pub(crate) rehearsal: Option<Rehearsal>,
+}
+
+/// A link that can only be read. Read handlers get one; `Control` and [`Stopper`] deref to it.
+pub struct Reader<L> {
+    pub(super) link: Arc<L>,
+    loan: Loan,
+    /// It belongs to the stop, and goes ahead of ordinary exchanges.
+    protective: bool,
+    answered: AtomicBool,
+}
+
+/// A link as the stop gets it. It works while an ordinary exchange is blocked, and its commands
+/// need no `Control`, because a stop may be repeated.
+pub struct Stopper<L>(Reader<L>);
+
+/// One exchange's dealings with the runtime.
+pub struct Permit<'a> {
+    loan: &'a Loan,
+    pub(super) protective: bool,
+    is_effect: bool,
+    ticket: Option<Ticket>,
+}
+
+/// How an effect's exchange ended.
+pub(super) enum Exchanged<T> {
+    Done(T),
+    NotSent(Error),
+    Rejected(Error),
+    Unknown(Error),
+}
+
+impl Loan {
+    pub(crate) fn for_reads(&self) -> Self {
+        Self {
+            lender: self.lender.clone(),
+            run: None,
+            rehearsal: None,
+        }
+    }
+}
+
+impl Permit<'_> {
+    /// Call it just before bytes leave, holding whatever lock orders them against the stop's.
+    pub(super) fn admit(&mut self) -> Result<(), Fault> {
+        if let (true, None, Some(run)) = (self.is_effect, &self.ticket, self.loan.run) {
+            self.ticket = Some(self.loan.lender.admit(run)?);
+        }
+        Ok(())
+    }
+
+    pub(super) fn is_effect(&self) -> bool {
+        self.is_effect
+    }
+
+    pub(super) fn cast_doubt(&self, why: String) {
+        self.loan.lender.cast_doubt(why);
+    }
+}
+
+impl<L> Reader<L> {
+    pub(crate) fn new(link: Arc<L>, loan: Loan) -> Self {
+        Self {
+            link,
+            loan,
+            protective: false,
+            answered: AtomicBool::new(false),
+        }
+    }
+
+    pub(super) fn permit(&self) -> Permit<'_> {
+        Permit {
+            loan: &self.loan,
+            protective: self.protective,
+            is_effect: false,
+            ticket: None,
+        }
+    }
+
+    /// Makes an exchange that has no effect.
+    pub(super) fn read<T>(
+        &self,
+        exchange: impl FnOnce(&L, &mut Permit<'_>) -> Result<T, Fault>,
+    ) -> Result<T, Fault> {
+        let answer = exchange(&self.link, &mut self.permit())?;
+        self.answered.store(true, Relaxed);
+        Ok(answer)
+    }
+
+    /// Makes an exchange that has an effect, and settles it with the runtime.
+    pub(super) fn cause<T>(
+        &mut self,
+        exchange: impl FnOnce(&L, &mut Permit<'_>) -> Result<T, Fault>,
+    ) -> Exchanged<T> {
+        let rehearsal = self.loan.rehearsal.take();
+        let mut permit = Permit {
+            is_effect: true,
+            ..self.permit()
+        };
+        let result = Fault::catching(|| {
+            match rehearsal {
+                Some(Rehearsal::Refuse) => return Err(Fault::new("refused, as sim/fault asked")),
+                Some(Rehearsal::Hang(time)) => permit.admit().map(|()| sync::sleep(time))?,
+                Some(Rehearsal::LoseReply) | None => {}
+            }
+            let answer = exchange(&self.link, &mut permit)?;
+            match rehearsal {
+                Some(Rehearsal::LoseReply) => Err(Fault::new("reply lost, as sim/fault asked")),
+                _ => Ok(answer),
+            }
+        });
+        let Some((ticket, run)) = permit.ticket.zip(self.loan.run) else {
+            return result.map_or_else(|fault| Exchanged::NotSent(fault.error), Exchanged::Done);
+        };
+        let settle = |settled, cause| self.loan.lender.settle(run, ticket, settled, cause);
+        match result {
+            Ok(answer) => {
+                settle(Settled::Known, None);
+                Exchanged::Done(answer)
+            }
+            Err(fault) if fault.is_rejection() => {
+                settle(Settled::NoEffect, None);
+                Exchanged::Rejected(fault.error)
+            }
+            Err(fault) => {
+                settle(Settled::Unknown, Some(&fault.error));
+                Exchanged::Unknown(fault.error)
+            }
+        }
+    }
+
+    /// Runs code that the link cannot see into as one effect.
+    pub(crate) fn cause_unseen<T>(
+        mut self,
+        code: impl FnOnce(Self) -> Result<T, Fault>,
+    ) -> Result<T, Fault> {
+        let inner = Self::new(self.link.clone(), self.loan.for_reads());
+        let exchanged = self.cause(|_, permit| {
+            permit.admit()?;
+            // Only a link can vouch that nothing happened.
+            code(inner).map_err(|fault| fault.error.into())
+        });
+        match exchanged {
+            Exchanged::Done(answer) => Ok(answer),
+            Exchanged::NotSent(error) | Exchanged::Rejected(error) | Exchanged::Unknown(error) => {
+                Err(error.into())
+            }
+        }
+    }
+}
+
+impl<L> Stopper<L> {
+    pub(crate) fn new(link: Arc<L>, loan: Loan) -> Self {
+        Self(Reader {
+            protective: true,
+            ..Reader::new(link, loan)
+        })
+    }
+
+    /// Whether the instrument has answered a query made through this.
+    pub(crate) fn was_answered(&self) -> bool {
+        self.0.answered.load(Relaxed)
+    }
+}
+
+impl<L> Deref for Stopper<L> {
+    type Target = Reader<L>;
+
+    fn deref(&self) -> &Reader<L> {
+        &self.0
+    }
+}
+
+impl<L: Link> Deref for Control<L> {
+    type Target = Reader<L>;
+
+    fn deref(&self) -> &Reader<L> {
+        &self.right
+    }
+}

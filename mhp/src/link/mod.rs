@@ -1,0 +1,81 @@
+//! The way from a driver to its instrument.
+//!
+//! The runtime owns a driver's [`Link`] and lends it out: as a [`Reader`] to read handlers, as a
+//! [`Control`](crate::Control) to handlers of effects once the gates have passed, and as a
+//! [`Stopper`] to the stop. So a test can put a transcript or a [`Simulator`] under the real driver.
+//!
+//! | The instrument speaks | Link | What you supply |
+//! |---|---|---|
+//! | lines of text | [`Line`] | a [`Dialect`], if it has a handshake of its own |
+//! | a vendor's library | [`Vendor`] | an [`Sdk`] that opens it |
+//! | nothing that mhp sees | [`NoLink`] | |
+
+mod dialect;
+mod effect;
+mod fault;
+mod line;
+mod loan;
+mod no_link;
+mod port;
+mod reply;
+mod setup;
+mod simulator;
+mod text;
+mod vendor;
+mod wire;
+
+pub use dialect::{Dialect, LineConfig, Plain};
+pub use effect::{Effect, Exchange};
+pub use fault::Fault;
+pub use line::Line;
+pub(crate) use loan::{Lender, Loan, Permit, Rehearsal};
+pub use loan::{Reader, Stopper};
+pub use no_link::NoLink;
+pub use port::{Connection, Port};
+pub(crate) use reply::{parse_reply, tolerance};
+pub(crate) use setup::Setup;
+pub use simulator::Simulator;
+pub use text::Command;
+pub use text::TextLink;
+pub use vendor::{Opener, Sdk, Vendor};
+pub use wire::Wire;
+
+use crate::request::Target;
+
+/// The way to an instrument: [`Line`], [`Vendor`] or [`NoLink`].
+///
+/// A link opens on first use, reopens without replaying anything, and is locked per exchange.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a link",
+    note = "use `Line` for text, or `Vendor<{Self}>` round a library"
+)]
+pub trait Link: Target<Right = Reader<Self>> + Send + Sync + Sized {
+    /// What can stand in for the configured way to the instrument.
+    type Transport;
+
+    /// The blocks of `descriptor.yaml` that may configure it.
+    #[doc(hidden)]
+    const BLOCKS: &[&str];
+
+    /// It sees each effect leave. Otherwise a whole handler counts as one effect.
+    #[doc(hidden)]
+    const SEES_EFFECTS: bool = true;
+
+    /// Does no I/O.
+    #[doc(hidden)]
+    fn build(setup: Setup, transport: Option<Self::Transport>) -> Result<Self, String>;
+
+    #[doc(hidden)]
+    fn is_connected(&self) -> bool;
+
+    #[doc(hidden)]
+    fn is_simulated(&self) -> bool {
+        false
+    }
+
+    /// Collects what the instrument has said to the stop, if that takes no waiting for a turn.
+    #[doc(hidden)]
+    fn confirm_stop(_: &Stopper<Self>) -> Result<(), Fault> {
+        Ok(())
+    }
+}

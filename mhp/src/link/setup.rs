@@ -1,0 +1,13 @@
+//! What a link is configured from.
+
+use serde::de::DeserializeOwned;
+use serde_json::{Map, Value};
+
+/// The layers of a link's configuration, merged: the driver's, the package's, then `--link`.
+pub struct Setup(pub(crate) Map<String, Value>);
+
+impl Setup {
+    pub(crate) fn parse<C: DeserializeOwned>(&self) -> Result<C, String> {
+        C::deserialize(&self.0).map_err(|error| format!("the link's configuration: {error}"))
+    }
+}

@@ -6,6 +6,7 @@ extern crate self as mhp;
 #[cfg(feature = "cli")]
 pub mod cli;
 mod codec;
+pub mod controlled;
 pub mod driver;
 pub mod link;
 pub mod methods;

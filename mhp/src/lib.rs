@@ -16,6 +16,7 @@ pub mod record;
 pub mod request;
 pub mod shape;
 mod sync;
+pub mod testing;
 
 pub use driver::{Action, Driver, Job, Setting, Signal};
 pub use link::{Fault, Line, Reader, Stopper, Vendor};

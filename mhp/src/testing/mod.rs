@@ -1,0 +1,5 @@
+//! Tests for a driver, with no instrument.
+
+mod transcript;
+
+pub use transcript::Transcript;

@@ -1,8 +1,9 @@
 //! Reads the keys of an attribute: `#[name(flag, key = value, list(a, b))]`.
 
 use quote::ToTokens;
+use syn::parse::ParseStream;
 use syn::punctuated::Punctuated;
-use syn::{Attribute, Error, Expr, ExprLit, Lit, LitStr, Meta, Result, Token};
+use syn::{Attribute, Error, Expr, ExprLit, Lit, LitStr, Meta, Result, Token, TypePath};
 
 use crate::errors::Errors;
 
@@ -12,7 +13,7 @@ pub(crate) fn all_keys(
     attribute: &str,
     errors: &mut Errors,
 ) -> Vec<Meta> {
-    let parser = Punctuated::<Meta, Token![,]>::parse_terminated;
+    let parser = |input: ParseStream| input.parse_terminated(key, Token![,]);
     attributes
         .iter()
         .filter(|candidate| candidate.path().is_ident(attribute))
@@ -20,6 +21,22 @@ pub(crate) fn all_keys(
         .filter_map(|candidate| errors.keep(candidate.parse_args_with(parser)))
         .flatten()
         .collect()
+}
+
+/// `link = Vendor<Sdk>` holds a type, which is no expression until it is spelt `Vendor::<Sdk>`.
+fn key(input: ParseStream) -> Result<Meta> {
+    let is_link = (input.cursor().ident()).is_some_and(|(name, _)| name == "link");
+    if !(is_link && input.peek2(Token![=]) && input.peek3(syn::Ident)) {
+        return input.parse();
+    }
+    let (name, equals): (syn::Ident, Token![=]) = (input.parse()?, input.parse()?);
+    let mut path = input.parse::<TypePath>()?.path;
+    for segment in &mut path.segments {
+        if let syn::PathArguments::AngleBracketed(generic) = &mut segment.arguments {
+            generic.colon2_token = Some(Token![::](segment.ident.span()));
+        }
+    }
+    Ok(syn::parse_quote!(#name #equals #path))
 }
 
 /// [`all_keys`], less those that repeat or are not `known`, which are errors.
@@ -111,7 +128,7 @@ pub(crate) fn malformed(key: &Meta, tokens: impl ToTokens, fault: &str, tail: &s
 }
 
 /// Looks through the invisible brackets that `macro_rules!` puts round an expression.
-fn ungroup(expr: &Expr) -> &Expr {
+pub(crate) fn ungroup(expr: &Expr) -> &Expr {
     match expr {
         Expr::Group(group) => ungroup(&group.expr),
         _ => expr,

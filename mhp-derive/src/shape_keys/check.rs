@@ -33,7 +33,8 @@ impl ShapeKeys {
                 errors,
             );
             if in_order(("min", &self.min), ("max", &self.max), errors) {
-                self.default_is_allowed(errors);
+                self.is_allowed("the default", &self.default, errors);
+                self.is_allowed("the initial value", &self.initial, errors);
             }
         }
     }
@@ -105,7 +106,8 @@ impl ShapeKeys {
         errors: &mut Errors,
     ) {
         let choices = self.one_of.iter().map(|choice| (choice, element));
-        for (operand, class) in choices.chain(self.default.iter().map(|default| (default, whole))) {
+        let values = self.default.iter().chain(&self.initial);
+        for (operand, class) in choices.chain(values.map(|value| (value, whole))) {
             let needed = match (class, &operand.known) {
                 (None | Some(Class::Json), _)
                 | (_, None)
@@ -124,27 +126,24 @@ impl ShapeKeys {
         }
     }
 
-    fn default_is_allowed(&self, errors: &mut Errors) {
-        // Rounding may bring a default inside its limits.
-        let (Some(default), None) = (&self.default, &self.resolution) else {
+    fn is_allowed(&self, what: &str, given: &Option<Operand>, errors: &mut Errors) {
+        // Rounding may bring a value inside its limits.
+        let (Some(value), None) = (given, &self.resolution) else {
             return;
         };
-        let breach = if is_above(&self.min, &self.default) {
+        let breach = if is_above(&self.min, given) {
             "below `min`"
-        } else if is_above(&self.default, &self.max) {
+        } else if is_above(given, &self.max) {
             "above `max`"
         } else if !self.one_of.is_empty()
-            && self
-                .one_of
-                .iter()
-                .all(|choice| choice.differs_from(default))
+            && self.one_of.iter().all(|choice| choice.differs_from(value))
         {
             "not in `one_of`"
         } else {
             return;
         };
-        let message = format!("the default is {breach}; choose a value that the limits allow");
-        errors.at(&default.written, message);
+        let message = format!("{what} is {breach}; choose a value that the limits allow");
+        errors.at(&value.written, message);
     }
 }
 
@@ -188,6 +187,11 @@ fn class(ty: &Type) -> Option<Class> {
         "Json" => Class::Json,
         _ => return None,
     })
+}
+
+/// Whether the type is spelt as a number, a boolean, a string or a list.
+pub(crate) fn is_unnamed_value(ty: &Type) -> bool {
+    class(ty).is_some_and(|class| class != Class::Json)
 }
 
 fn element_class(ty: &Type) -> Option<Class> {

@@ -32,6 +32,17 @@ impl ToTokens for ShapeKeys {
     }
 }
 
+impl ShapeKeys {
+    /// A literal stays untyped, so that `20` serves an `f64` and `"idle"` a `String`.
+    pub(crate) fn initial(&self, ty: &syn::Type) -> Option<TokenStream> {
+        let initial = self.initial.as_ref()?;
+        Some(match initial.known {
+            Some(_) => quote!(#initial),
+            None => quote!({ let __initial: #ty = #initial; __initial }),
+        })
+    }
+}
+
 fn argument(value: &Option<impl ToTokens>) -> Option<TokenStream> {
     value.as_ref().map(ToTokens::to_token_stream)
 }

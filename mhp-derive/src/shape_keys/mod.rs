@@ -8,5 +8,5 @@ mod expand;
 mod operand;
 mod parse;
 
-pub(crate) use check::contained;
+pub(crate) use check::{contained, is_unnamed_value};
 pub(crate) use parse::ShapeKeys;

@@ -21,6 +21,8 @@ pub(crate) struct ShapeKeys {
     pub(super) source: Option<LitStr>,
     pub(super) operator_required: bool,
     pub(super) default: Option<Operand>,
+    /// Not among the `NAMES`, as only a device's field has one. It is checked as a default is.
+    pub(super) initial: Option<Operand>,
 }
 
 impl ShapeKeys {
@@ -65,6 +67,7 @@ impl ShapeKeys {
             "source" => self.source = Some(attrs::text(key)?),
             "operator_required" => self.operator_required = attrs::flag(key).map(|()| true)?,
             "default" => self.default = Some(Operand::new(attrs::value(key, "5")?)),
+            "initial" => self.initial = Some(Operand::new(attrs::value(key, "5")?)),
             _ => return Ok(()),
         }
         self.given.push(key.path().clone());

@@ -7,10 +7,12 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
-use super::{ActionSpec, Cell, Descriptor, Driver, Job, Setting, SettingSpec, Signal, SignalSpec};
+use super::{ActionSpec, Approval, Cell, Descriptor, Driver, Job};
+use super::{Setting, SettingSpec, Signal, SignalSpec};
 use crate::codec::json;
 use crate::link::{Fault, Reader, Stopper};
 use crate::request::Control;
+use crate::shape::Shape;
 
 type LinkOf<D> = <D as Driver>::Link;
 type Served<T> = Result<T, Fault>;
@@ -46,7 +48,7 @@ type StopFn<D, T> = Box<dyn Fn(&D, &Stopper<LinkOf<D>>) -> Served<T> + Send + Sy
 pub struct Bindings<D: Driver> {
     pub(super) descriptor: Descriptor,
     pub(super) link_defaults: Map<String, Value>,
-    pub(super) signals: Vec<SignalBinding<D>>,
+    pub(super) signals: Vec<SignalHandlers<D>>,
     pub(super) settings: Vec<SettingHandlers<D>>,
     pub(super) actions: Vec<ActionHandlers<D>>,
     pub(super) stop: Option<(StopFn<D, ()>, Observation<D>)>,
@@ -54,7 +56,7 @@ pub struct Bindings<D: Driver> {
     pub(super) problems: Vec<String>,
 }
 
-pub(super) struct SignalBinding<D: Driver> {
+pub(super) struct SignalHandlers<D: Driver> {
     /// Without one, the cell serves it.
     pub(super) read: Option<ReadFn<D>>,
     pub(super) cell: Arc<Cell>,
@@ -77,7 +79,12 @@ pub(super) struct ActionHandlers<D: Driver> {
 pub struct Observation<D: Driver> {
     pub(super) read: Option<StopFn<D, bool>>,
     pub(super) patience: Duration,
+    /// What is wrong with its reply pattern.
+    pub(super) problem: Option<String>,
 }
+
+/// The signal that was just bound, for further say.
+pub struct SignalBinding<'a, D: Driver>(&'a mut Bindings<D>, usize);
 
 /// The setting that was just bound, for further say.
 pub struct SettingBinding<'a, D: Driver>(pub(super) &'a mut Bindings<D>, pub(super) usize);
@@ -93,6 +100,7 @@ impl<D: Driver> Observation<D> {
         Self {
             read: Some(Box::new(read)),
             patience: Duration::from_secs(1),
+            problem: None,
         }
     }
 
@@ -101,6 +109,7 @@ impl<D: Driver> Observation<D> {
         Self {
             read: None,
             patience: Duration::ZERO,
+            problem: None,
         }
     }
 
@@ -144,22 +153,15 @@ impl<D: Driver> Bindings<D> {
         &mut self,
         spec: SignalSpec,
         read: impl Fn(&D, &Reader<D::Link>) -> Served<T> + Send + Sync + 'static,
-    ) {
+    ) -> SignalBinding<'_, D> {
         let read =
             move |driver: &D, link: &Reader<D::Link>| Ok(json::to_value(&read(driver, link)?)?);
-        self.add_signal(spec, Some(Box::new(read)), Arc::default());
+        self.add_signal(spec, Some(Box::new(read)))
     }
 
     /// A signal that serves the value last [set](Signal::set) in `field`.
-    pub fn cell_signal<T>(&mut self, spec: SignalSpec, field: &Signal<T>) {
-        self.add_signal(spec, None, field.0.clone());
-    }
-
-    /// Keeps the polled readings of the signal that was just bound in `field`.
-    pub fn keep_signal_in<T>(&mut self, field: &Signal<T>) {
-        if let Some(signal) = self.signals.last_mut() {
-            signal.cell = field.0.clone();
-        }
+    pub fn cell_signal<T>(&mut self, spec: SignalSpec, field: &Signal<T>) -> SignalBinding<'_, D> {
+        self.add_signal(spec, None).keep_in(field)
     }
 
     /// A setting that a handler writes.
@@ -199,6 +201,13 @@ impl<D: Driver> Bindings<D> {
         self.add_action(spec, Box::new(run))
     }
 
+    /// An action that has no code, and is listed only so that agents know why it is off limits.
+    pub fn forbidden_action(&mut self, mut spec: ActionSpec) -> ActionBinding<'_, D> {
+        spec.guard.approval = Approval::Forbid;
+        let run = |_: &D, _, _: &Job, _: &Value| Err(Fault::new("this action is forbidden"));
+        self.add_action(spec, Box::new(run))
+    }
+
     /// The stop. It must be safe to repeat, and to run while any handler is blocked.
     pub fn estop(
         &mut self,
@@ -206,17 +215,26 @@ impl<D: Driver> Bindings<D> {
         stopped: Observation<D>,
     ) {
         self.descriptor.safety.estop = true;
+        self.accept("stopped", stopped.problem.clone().map_or(Ok(()), Err));
         self.stop = Some((Box::new(stop), stopped));
+    }
+
+    /// The value, or else `None` with the problem recorded.
+    pub(super) fn accept<T>(&mut self, name: &str, checked: Result<T, String>) -> Option<T> {
+        checked
+            .map_err(|why| self.problems.push(format!("`{name}`: {why}")))
+            .ok()
     }
 
     pub(super) fn add_signal(
         &mut self,
         spec: SignalSpec,
         read: Option<ReadFn<D>>,
-        cell: Arc<Cell>,
-    ) {
+    ) -> SignalBinding<'_, D> {
+        let (index, cell) = (self.signals.len(), Arc::default());
         self.descriptor.signals.push(spec);
-        self.signals.push(SignalBinding { read, cell });
+        self.signals.push(SignalHandlers { read, cell });
+        SignalBinding(self, index)
     }
 
     pub(super) fn add_setting(
@@ -244,10 +262,40 @@ impl<D: Driver> Bindings<D> {
     }
 }
 
+impl<D: Driver> SignalBinding<'_, D> {
+    /// Keeps its polled readings in `field`.
+    pub fn keep_in<T>(self, field: &Signal<T>) -> Self {
+        self.0.signals[self.1].cell = field.0.clone();
+        self
+    }
+
+    /// Stores `value` in the field that keeps it, unless that already holds one.
+    pub fn initial(self, value: impl Serialize) -> Self {
+        let (spec, cell) = (
+            &self.0.descriptor.signals[self.1],
+            &self.0.signals[self.1].cell,
+        );
+        let (name, seeded) = (spec.name.clone(), seed(cell, &spec.shape, &value));
+        self.0.accept(&name, seeded);
+        self
+    }
+}
+
 impl<D: Driver> SettingBinding<'_, D> {
     /// Keeps each value that is written in `field`.
     pub fn keep_in<T>(self, field: &Setting<T>) -> Self {
         self.0.settings[self.1].cell = Some(field.0.clone());
+        self
+    }
+
+    /// Stores `value` in the field that keeps it, unless that already holds one. Nothing is sent.
+    pub fn initial(self, value: impl Serialize) -> Self {
+        let spec = &self.0.descriptor.settings[self.1];
+        let seeded = match &self.0.settings[self.1].cell {
+            Some(cell) => seed(cell, &spec.shape, &value),
+            None => Err("no field keeps its initial value; call `keep_in` first".into()),
+        };
+        self.0.accept(&spec.name.clone(), seeded);
         self
     }
 
@@ -270,6 +318,16 @@ impl<D: Driver> ActionBinding<'_, D> {
         self.0.validate = Some(validator(check));
         self
     }
+}
+
+fn seed(cell: &Cell, shape: &Shape, value: &impl Serialize) -> Result<(), String> {
+    let mut value = json::to_value(value).map_err(|error| error.to_string())?;
+    match shape.resolve("initial", &mut value) {
+        Err(violation) if !violation.awaits_operator() => return Err(violation.to_string()),
+        _ if cell.load().is_none() => cell.store(Ok(value)),
+        _ => {}
+    }
+    Ok(())
 }
 
 fn validator<D, T: DeserializeOwned>(

@@ -13,7 +13,7 @@ mod spec;
 mod template;
 mod templated;
 
-pub use bindings::{ActionBinding, Bindings, Observation, SettingBinding};
+pub use bindings::{ActionBinding, Bindings, Observation, SettingBinding, SignalBinding};
 pub(crate) use fields::Cell;
 pub use fields::{Action, Setting, Signal};
 pub use job::Job;

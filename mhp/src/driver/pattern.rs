@@ -4,7 +4,7 @@ use serde_json::{Map, Value};
 
 use super::template::{Piece, pieces};
 use crate::link::{Fault, parse_reply, tolerance};
-use crate::shape::{Kind, Shape};
+use crate::shape::{Kind, Schema, Shape};
 
 /// `{}` is the value, `{name}` one of its fields, and `{_}` is skipped. The rest must match.
 pub(super) struct Pattern {
@@ -50,6 +50,25 @@ impl Pattern {
             pieces,
             shape: shape.clone(),
         })
+    }
+
+    /// A pattern that a reply meets or not: by its boolean `{}`, or else by matching.
+    pub(super) fn condition(source: &str) -> Result<Self, String> {
+        let is_text = |piece: &Piece| matches!(piece, Piece::Text(_));
+        match Self::parse(source, &<()>::shape()) {
+            Ok(pattern) if pattern.pieces.iter().any(is_text) => Ok(pattern),
+            Ok(_) => Err(format!(
+                "{source:?} says nothing of the reply; write the reply, or `{{}}`"
+            )),
+            Err(_) => Self::parse(source, &bool::shape()),
+        }
+    }
+
+    pub(super) fn holds(&self, reply: &str) -> Result<bool, Fault> {
+        match self.shape.kind {
+            Kind::Null => Ok(self.read(reply).is_ok()),
+            _ => Ok(self.read(reply)? == true),
+        }
     }
 
     pub(super) fn read(&self, reply: &str) -> Result<Value, Fault> {

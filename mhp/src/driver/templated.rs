@@ -1,6 +1,5 @@
 //! Capabilities that wire templates serve, with no handler.
 
-use std::sync::Arc;
 use std::time::Duration;
 
 use serde_json::Value;
@@ -8,7 +7,7 @@ use serde_json::Value;
 use super::pattern::Pattern;
 use super::template::Template;
 use super::{ActionBinding, ActionSpec, Bindings, Driver, Observation};
-use super::{SettingBinding, SettingSpec, SignalSpec};
+use super::{SettingBinding, SettingSpec, SignalBinding, SignalSpec};
 use crate::link::{Fault, Reader, TextLink};
 use crate::request::Control;
 use crate::shape::{Kind, Schema, Shape};
@@ -135,19 +134,19 @@ impl Script {
 
 impl<D: Driver> Bindings<D> {
     /// A signal that a query reads.
-    pub fn query_signal(&mut self, mut spec: SignalSpec, query: Query)
+    pub fn query_signal(&mut self, mut spec: SignalSpec, query: Query) -> SignalBinding<'_, D>
     where
         D::Link: TextLink,
     {
         let pattern = Pattern::parse(&query.reply, &spec.shape);
         let Some(pattern) = self.accept(&spec.name, pattern) else {
-            return;
+            return self.add_signal(spec, None);
         };
         spec.query = Some(query.text.clone());
         let read = move |_: &D, link: &Reader<D::Link>| {
             link.query_with(&query.text, query.timeout, |reply| pattern.read(reply))
         };
-        self.add_signal(spec, Some(Box::new(read)), Arc::default());
+        self.add_signal(spec, Some(Box::new(read)))
     }
 
     /// A setting that commands write.
@@ -207,11 +206,24 @@ impl<D: Driver> Bindings<D> {
             stopped,
         );
     }
+}
 
-    fn accept<T>(&mut self, name: &str, parsed: Result<T, String>) -> Option<T> {
-        parsed
-            .map_err(|why| self.problems.push(format!("`{name}`: {why}")))
-            .ok()
+impl<D: Driver<Link: TextLink>> Observation<D> {
+    /// By a query. In its reply pattern, `{}` is a boolean that is true once the instrument has
+    /// stopped. A pattern without `{}` is the reply of a stopped instrument.
+    pub fn query(query: Query) -> Self {
+        let pattern = match Pattern::condition(&query.reply) {
+            Ok(pattern) => pattern,
+            Err(problem) => {
+                return Self {
+                    problem: Some(problem),
+                    ..Self::unobservable()
+                };
+            }
+        };
+        Self::by(move |_, link| {
+            link.query_with(&query.text, query.timeout, |reply| pattern.holds(reply))
+        })
     }
 }
 

@@ -1,0 +1,181 @@
+//! Writes the keys and the `Driver` impl.
+
+use std::collections::HashMap;
+
+use proc_macro2::TokenStream;
+use quote::{format_ident, quote, quote_spanned};
+use syn::Ident;
+use syn::ext::IdentExt;
+use syn::spanned::Spanned;
+
+use super::bind::{self, Binder, duration, typed, variant};
+use super::model::{Capability, Device, Estop, Kind, Stopped, says};
+
+pub(super) fn implementation(device: &Device) -> TokenStream {
+    let by_field = device.capabilities.iter().map(|it| (it.field, it));
+    let by_field: HashMap<_, _> = by_field.collect();
+    // One function each, since the compiler's cost grows faster than a function's length.
+    let (calls, binders): (Vec<_>, Vec<_>) = (device.capabilities.iter())
+        .flat_map(|it| it.channels().into_iter().map(move |channel| (it, channel)))
+        .enumerate()
+        .map(|(index, (capability, channel))| {
+            let name = format_ident!("__mhp_bind_{index}");
+            let binder = Binder {
+                capability,
+                channel,
+                by_field: &by_field,
+            };
+            let body = binder.body();
+            let function = quote! {
+                fn #name(&self, __bindings: &mut ::mhp::driver::Bindings<Self>) { #body }
+            };
+            (quote!(self.#name(&mut __bindings);), function)
+        })
+        .unzip();
+    let (class, identity, stop) = (&device.class, identity(device), stop(device));
+    let bindings = quote! {
+        let mut __bindings = ::mhp::driver::Bindings::<Self>::new(#class);
+        #identity
+        #stop
+        #(#calls)*
+        __bindings
+    };
+    impls(device, &quote!(#(#binders)*), &bindings)
+}
+
+/// Stands in after an error, so that each use of the driver or of a key does not add another.
+pub(super) fn stub(device: &Device) -> TokenStream {
+    impls(device, &TokenStream::new(), &quote!(::core::unreachable!()))
+}
+
+fn impls(device: &Device, binders: &TokenStream, bindings: &TokenStream) -> TokenStream {
+    let ident = &device.input.ident;
+    let (parameters, arguments, conditions) = device.input.generics.split_for_impl();
+    let keys = device.capabilities.iter().map(|it| key(it, device));
+    let link = match &device.link {
+        Some(link) => quote!(#link),
+        None => quote!(::mhp::link::NoLink),
+    };
+    quote! {
+        #[automatically_derived]
+        impl #parameters #ident #arguments #conditions {
+            #(#keys)*
+            #binders
+        }
+
+        #[automatically_derived]
+        #[diagnostic::do_not_recommend]
+        impl #parameters ::mhp::Driver for #ident #arguments #conditions {
+            type Link = #link;
+
+            fn bindings(&self) -> ::mhp::driver::Bindings<Self> {
+                #bindings
+            }
+        }
+    }
+}
+
+fn key(capability: &Capability, device: &Device) -> TokenStream {
+    let (value, result) = (&capability.ty.value, &capability.ty.result);
+    let rules = rules(capability, device);
+    let ty = match capability.kind {
+        Kind::Signal => quote!(::mhp::driver::SignalKey<Self, #value>),
+        Kind::Setting => quote!(::mhp::driver::SettingKey<Self, #value, #rules>),
+        Kind::Action => quote!(::mhp::driver::ActionKey<Self, #value, #result, #rules>),
+    };
+    let each = capability
+        .wire_names()
+        .map(|name| quote!(<#ty>::new(#name)));
+    let (noun, first) = (capability.kind.attribute(), capability.wire_name(Some(1)));
+    let (summary, definition) = match capability.ty.channels {
+        Some(count) => (
+            format!("The keys of {count} {noun}s, from `{first}` on."),
+            quote!([#ty; #count] = [#(#each),*]),
+        ),
+        None => (
+            format!("The key of the {noun} `{first}`."),
+            quote!(#ty = #(#each)*),
+        ),
+    };
+    let field = capability.field;
+    let name = Ident::new(&field.unraw().to_string().to_uppercase(), field.span());
+    let (visibility, notes) = (&device.input.vis, capability.notes.iter());
+    quote! {
+        #[doc = #summary]
+        #(#[doc = ""] #[doc = #notes])*
+        #[allow(dead_code)]
+        #visibility const #name: #definition;
+    }
+}
+
+fn rules(capability: &Capability, device: &Device) -> TokenStream {
+    // A misspelt key may have been meant to allow a use, which should not be a second error.
+    let is_unsure = !capability.keys.are_sound;
+    let approval = if capability.is_forbidden() {
+        quote!(::mhp::driver::Forbidden)
+    } else if says(&capability.approval, "confirm") || capability.endangers(device) {
+        quote!(::mhp::request::NeedsApproval)
+    } else {
+        quote!(::mhp::request::Cleared)
+    };
+    let during_job = is_unsure || capability.may_run_during_job();
+    let pausable = is_unsure || capability.keys.has("pausable");
+    let cancellable = is_unsure || capability.keys.has("cancellable");
+    quote!(::mhp::driver::Rules<#approval, #during_job, #pausable, #cancellable>)
+}
+
+fn identity(device: &Device) -> TokenStream {
+    let (id, make, model) = (device.id.iter(), device.make.iter(), device.model.iter());
+    let notes = device.notes.iter();
+    let (risk, action) = (
+        device.risk.iter(),
+        device.watchdog_action.iter().map(variant),
+    );
+    let watchdog = device.watchdog_s.iter().map(duration);
+    let (keys, values): (Vec<_>, Vec<_>) = (device.link_config.iter())
+        .map(|(key, value)| (key.unraw().to_string(), value))
+        .unzip();
+    let some = quote!(::core::option::Option::Some);
+    quote! {
+        let __device = __bindings.descriptor();
+        #(__device.id = #id.into();)*
+        #(__device.make = #some(#make.into());)*
+        #(__device.model = #some(#model.into());)*
+        #(__device.notes = #some(#notes.into());)*
+        #(__device.risk = ::mhp::driver::Risk::#risk;)*
+        #(__device.safety.watchdog = #some(#watchdog);)*
+        #(__device.safety.watchdog_action = ::mhp::driver::WatchdogAction::#action;)*
+        #(__bindings.link_default(#keys, #values);)*
+    }
+}
+
+fn stop(device: &Device) -> Option<TokenStream> {
+    let handler = |handler, gives| {
+        let stopper = quote!(&::mhp::Stopper<<Self as ::mhp::Driver>::Link>);
+        typed(handler, &[stopper], &gives)
+    };
+    let observation = match device.stopped.as_ref()? {
+        Stopped::Unobservable => quote!(unobservable()),
+        Stopped::Query(text, reply) => {
+            let query = bind::query(text, reply.as_ref(), None, None);
+            quote_spanned!(text.span()=> query(#query))
+        }
+        Stopped::Handler(read) => {
+            let read = handler(read, quote!(bool));
+            quote!(by(#read))
+        }
+    };
+    let patience = device.stopped_within_s.iter().map(duration);
+    let stopped = quote!(::mhp::driver::Observation::<Self>::#observation #(.within(#patience))*);
+    let call = match device.estop.as_ref()? {
+        Estop::Commands(texts) => {
+            let commands = bind::commands(texts, None, None, None);
+            quote_spanned!(texts[0].span()=> command_estop(#commands, #stopped))
+        }
+        Estop::Handler(stop) => {
+            let (span, stop) = (stop.span(), handler(stop, quote!(())));
+            quote_spanned!(span=> estop(#stop, #stopped))
+        }
+    };
+    Some(quote!(__bindings.#call;))
+}

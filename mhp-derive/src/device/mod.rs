@@ -1,0 +1,28 @@
+//! `#[derive(Device)]`: parse, check, expand.
+
+mod bind;
+mod check;
+mod expand;
+mod field_type;
+mod model;
+mod parse;
+mod values;
+
+use proc_macro2::TokenStream;
+use syn::DeriveInput;
+
+use crate::errors::Errors;
+
+pub(crate) fn derive(input: &DeriveInput) -> TokenStream {
+    let mut errors = Errors::default();
+    let device = parse::device(input, &mut errors);
+    check::device(&device, &mut errors);
+    match errors.finish() {
+        Ok(()) => expand::implementation(&device),
+        Err(errors) => {
+            let mut tokens = errors.into_compile_error();
+            tokens.extend(expand::stub(&device));
+            tokens
+        }
+    }
+}

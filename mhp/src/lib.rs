@@ -19,7 +19,7 @@ mod sync;
 pub mod testing;
 
 pub use driver::{Action, Driver, Job, Setting, Signal};
-pub use link::{Fault, Line, Reader, Stopper, Vendor};
+pub use link::{Fault, Line, Reader, Scpi, Stopper, Vendor};
 pub use mhp_derive::{Device, Schema};
 pub use record::{DeviceState, Error, ErrorKind, Event, Outcome};
 pub use request::{Control, Fenced, Pending, Progress, Retired, RunError, Unissued};

@@ -1,8 +1,6 @@
 //! How an instrument converses.
 
-use serde::Deserialize;
-
-use super::{Fault, Wire};
+use super::{Fault, LineConfig, Wire};
 
 /// An instrument's handshake: what is sent and heard for one query or one command.
 ///
@@ -15,6 +13,11 @@ pub trait Dialect: Send + Sync + 'static {
     fn query(wire: &mut Wire<'_, '_>, text: &str) -> Result<String, Fault> {
         wire.send(text)?;
         wire.receive()
+    }
+
+    /// Runs before each command, in the same turn. What it sends is trusted to have no effect.
+    fn before_command(_wire: &mut Wire<'_, '_>) -> Result<(), Fault> {
+        Ok(())
     }
 
     /// Sends a command that has no answer. A definite no is [`Fault::rejected`].
@@ -34,40 +37,3 @@ pub trait Dialect: Send + Sync + 'static {
 pub enum Plain {}
 
 impl Dialect for Plain {}
-
-/// A [`Line`](super::Line)'s settings: the driver's, under the descriptor's `serial:` block, under
-/// `config.json`, under `--link`.
-#[derive(Clone, Debug, Deserialize)]
-#[serde(default)]
-#[non_exhaustive]
-pub struct LineConfig {
-    /// Where the instrument is.
-    pub address: Option<String>,
-    /// Seconds to wait for a reply.
-    pub timeout: f64,
-    /// A query whose answer no other query gives. It checks identity, settles a command that has
-    /// no reply, and gets the line back in step after a timeout.
-    pub sync: Option<String>,
-    /// How the answer to `sync` begins. Without it, the first answer is the standard.
-    pub sync_reply: Option<String>,
-    /// The reply to every command that the instrument takes.
-    pub ack: Option<String>,
-    /// How a reply begins when the instrument has refused, and done nothing.
-    pub nak: Option<String>,
-    /// Characters that would start a second command, and so are never sent.
-    pub separators: String,
-}
-
-impl Default for LineConfig {
-    fn default() -> Self {
-        Self {
-            address: None,
-            timeout: 2.0,
-            sync: None,
-            sync_reply: None,
-            ack: None,
-            nak: None,
-            separators: ";".into(),
-        }
-    }
-}

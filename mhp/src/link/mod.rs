@@ -7,24 +7,35 @@
 //! | The instrument speaks | Link | What you supply |
 //! |---|---|---|
 //! | lines of text | [`Line`] | a [`Dialect`], if it has a handshake of its own |
+//! | SCPI | [`Scpi`] | |
 //! | a vendor's library | [`Vendor`] | an [`Sdk`] that opens it |
 //! | nothing that mhp sees | [`NoLink`] | |
 
+mod address;
+mod block;
+mod channel;
+mod config;
 mod dialect;
 mod effect;
 mod fault;
+mod framed;
 mod line;
 mod loan;
 mod no_link;
 mod port;
 mod reply;
+mod resync;
+mod scpi;
+mod serial;
 mod setup;
 mod simulator;
+mod tcp;
 mod text;
 mod vendor;
 mod wire;
 
-pub use dialect::{Dialect, LineConfig, Plain};
+pub use config::{Flow, LineConfig, Parity};
+pub use dialect::{Dialect, Plain};
 pub use effect::{Effect, Exchange};
 pub use fault::Fault;
 pub use line::Line;
@@ -33,6 +44,7 @@ pub use loan::{Reader, Stopper};
 pub use no_link::NoLink;
 pub use port::{Connection, Port};
 pub(crate) use reply::{parse_reply, tolerance};
+pub use scpi::{Scpi, ScpiDialect};
 pub(crate) use setup::Setup;
 pub use simulator::Simulator;
 pub use text::Command;

@@ -4,7 +4,7 @@ use std::io;
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::LineConfig;
+use super::{LineConfig, block};
 
 /// Something that a [`Line`](super::Line) can open.
 pub trait Port: Send + Sync + 'static {
@@ -19,12 +19,34 @@ pub trait Port: Send + Sync + 'static {
 
 /// An open [`Port`]. One thread may send while another waits to receive.
 pub trait Connection: Send + Sync {
-    /// Writes one whole frame, adding its terminator.
+    /// Writes one whole frame, adding its terminator. The stop waits for this, so it must give up
+    /// soon. An error ends the connection.
     fn send(&self, text: &str) -> io::Result<()>;
 
     /// Reads one frame, without its terminator. [`io::ErrorKind::TimedOut`] leaves the connection
     /// usable; any other error ends it.
     fn receive(&self, timeout: Duration) -> io::Result<String>;
+
+    /// Reads one definite-length block of up to `most` bytes, and gives its payload.
+    ///
+    /// By default the block is one frame, in which each character up to U+00FF is a byte.
+    fn receive_block(&self, timeout: Duration, most: usize) -> io::Result<Vec<u8>> {
+        block::from_text(&self.receive(timeout)?, most)
+    }
+
+    /// Takes in what has arrived, without waiting, and fails if the other end has hung up. It is
+    /// never called during a `receive`.
+    fn poll(&self) -> io::Result<()> {
+        Ok(())
+    }
+
+    /// Drops what was taken in and not received, and says whether any of it was text.
+    fn discard(&self) -> bool {
+        false
+    }
+
+    /// Frees the port for another `open`, and ends a `receive` that is under way.
+    fn close(&self) {}
 }
 
 impl<P: Port> From<P> for Box<dyn Port> {

@@ -1,4 +1,5 @@
 //! What differs between operating systems.
 
 pub(crate) mod durable;
+pub(crate) mod ports;
 pub(crate) mod watch;

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use proc_macro2::TokenStream;
+use proc_macro2::{Span, TokenStream};
 use quote::{format_ident, quote, quote_spanned};
 use syn::spanned::Spanned;
 use syn::{Expr, Ident, LitStr};
@@ -43,15 +43,15 @@ impl Binder<'_> {
         let call = match (&it.query, &it.handler) {
             (Some(text), _) => {
                 let query = query(text, it.reply.as_ref(), it.timeout_s, self.channel);
-                let method = Ident::new("query_signal", text.span());
+                let method = method_at("query_signal", text);
                 quote!(#method(__spec, #query))
             }
             (_, Some(read)) => {
                 let link = quote!(&::mhp::Reader<<Self as ::mhp::Driver>::Link>);
                 let read = self.handler(read, &[link], None, &quote!(#value));
-                quote!(signal::<#value>(__spec, #read))
+                quote!(__bindings.signal::<#value>(__spec, #read))
             }
-            _ => quote!(cell_signal(__spec, __field)),
+            _ => quote!(__bindings.cell_signal(__spec, __field)),
         };
         let initial = it.shape.initial(value).into_iter();
         quote! {
@@ -59,7 +59,7 @@ impl Binder<'_> {
             __spec.consumes = #consumes;
             #(__spec.poll = ::core::option::Option::Some(#poll);)*
             #(__spec.max_age = ::core::option::Option::Some(#max_age);)*
-            __bindings.#call.keep_in(__field) #(.initial(#initial))*;
+            #call.keep_in(__field) #(.initial(#initial))*;
         }
     }
 
@@ -73,9 +73,9 @@ impl Binder<'_> {
             }
             (_, Some(write)) => {
                 let write = self.handler(write, &[control()], Some(quote!(#value)), &quote!(()));
-                quote!(setting::<#value>(__spec, #write))
+                quote!(__bindings.setting::<#value>(__spec, #write))
             }
-            _ => quote!(cell_setting(__spec, __field)),
+            _ => quote!(__bindings.cell_setting(__spec, __field)),
         };
         let read_back = it.query.as_ref().map(|text| {
             let query = query(text, it.reply.as_ref(), it.timeout_s, self.channel);
@@ -86,7 +86,7 @@ impl Binder<'_> {
         quote! {
             let mut __spec = ::mhp::driver::SettingSpec::new(#name, #shape);
             #guard
-            __bindings.#call.keep_in(__field) #(.initial(#initial))* #read_back #validate;
+            #call.keep_in(__field) #(.initial(#initial))* #read_back #validate;
         }
     }
 
@@ -98,9 +98,9 @@ impl Binder<'_> {
             (_, Some(run)) => {
                 let context = [control(), quote!(&::mhp::Job)];
                 let run = self.handler(run, &context, Some(quote!(#params)), &quote!(#result));
-                quote!(action::<#params, #result>(__spec, #run))
+                quote!(__bindings.action::<#params, #result>(__spec, #run))
             }
-            _ => quote!(forbidden_action(__spec)),
+            _ => quote!(__bindings.forbidden_action(__spec)),
         };
         let flags = ["long", "pausable", "cancellable", "methods"].into_iter();
         let flags = (flags.filter(|flag| it.keys.has(flag))).map(|flag| format_ident!("{flag}"));
@@ -114,7 +114,7 @@ impl Binder<'_> {
             #(__spec.notes = ::core::option::Option::Some(#notes.into());)*
             #(__spec.#flags = true;)*
             #guard
-            __bindings.#call #validate;
+            #call #validate;
         }
     }
 
@@ -130,7 +130,7 @@ impl Binder<'_> {
 
     fn templated(&self, method: &str, texts: &[LitStr], reply: Option<&LitStr>) -> TokenStream {
         let commands = commands(texts, reply, self.capability.timeout_s, self.channel);
-        let method = Ident::new(method, texts[0].span());
+        let method = method_at(method, &texts[0]);
         quote!(#method(__spec, #commands))
     }
 
@@ -179,6 +179,13 @@ impl Binder<'_> {
         let function = typed(function, &takes.chain(input).collect::<Vec<_>>(), gives);
         quote!(|__self, #(#names,)* #received| (#function)(__self, #(#names,)* #(#channel,)* #passed))
     }
+}
+
+/// A method of the bindings, placed so that a link that cannot carry `template` is reported there.
+pub(super) fn method_at(name: &str, template: &LitStr) -> TokenStream {
+    let span = Span::call_site().located_at(template.span());
+    let name = Ident::new(name, span);
+    quote_spanned!(span=> __bindings.#name)
 }
 
 fn control() -> TokenStream {

@@ -6,7 +6,6 @@ use proc_macro2::TokenStream;
 use quote::{format_ident, quote, quote_spanned};
 use syn::Ident;
 use syn::ext::IdentExt;
-use syn::spanned::Spanned;
 
 use super::bind::{self, Binder, duration, typed, variant};
 use super::model::{Capability, Device, Estop, Kind, Stopped, says};
@@ -170,12 +169,13 @@ fn stop(device: &Device) -> Option<TokenStream> {
     let call = match device.estop.as_ref()? {
         Estop::Commands(texts) => {
             let commands = bind::commands(texts, None, None, None);
-            quote_spanned!(texts[0].span()=> command_estop(#commands, #stopped))
+            let method = bind::method_at("command_estop", &texts[0]);
+            quote!(#method(#commands, #stopped))
         }
         Estop::Handler(stop) => {
-            let (span, stop) = (stop.span(), handler(stop, quote!(())));
-            quote_spanned!(span=> estop(#stop, #stopped))
+            let stop = handler(stop, quote!(()));
+            quote!(__bindings.estop(#stop, #stopped))
         }
     };
-    Some(quote!(__bindings.#call;))
+    Some(quote!(#call;))
 }

@@ -52,7 +52,10 @@ pub(super) fn device<'a>(input: &'a DeriveInput, errors: &mut Errors) -> Device<
     }
     match &input.data {
         Data::Struct(data) => (data.fields.iter()).for_each(|it| field(it, &mut device, errors)),
-        _ => errors.at(&input.ident, "a driver is a struct; make this one"),
+        _ => errors.at(
+            &input.ident,
+            "a driver is a struct; declare it with `struct`",
+        ),
     }
     device
 }

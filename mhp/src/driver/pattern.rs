@@ -1,6 +1,6 @@
 //! Strict patterns for replies.
 
-use serde_json::{Map, Value};
+use serde_json::Value;
 
 use super::template::{Piece, pieces};
 use crate::link::{Fault, parse_reply, tolerance};
@@ -72,53 +72,43 @@ impl Pattern {
     }
 
     pub(super) fn read(&self, reply: &str) -> Result<Value, Fault> {
-        let (mut whole, mut members) = (None, Map::new());
-        self.capture(reply, |hole, text| {
-            match &self.shape.kind {
-                Kind::Object(fields) if !hole.is_empty() => {
-                    for field in fields.iter().filter(|field| field.name == hole) {
-                        members.insert(hole.into(), parse_reply(&field.shape, text)?);
-                    }
-                }
-                _ => whole = Some(parse_reply(&self.shape, text)?),
+        let mut value = Value::Null;
+        self.capture(reply, |field, shape, text| {
+            let read = parse_reply(shape, text)?;
+            match field {
+                Some(name) => value[name] = read,
+                None => value = read,
             }
             Ok(())
         })?;
-        Ok(whole.unwrap_or(if members.is_empty() {
-            Value::Null
-        } else {
-            members.into()
-        }))
+        Ok(value)
     }
 
     /// Whether the reply shows `written`, as nearly as the instrument prints it.
     pub(super) fn shows(&self, reply: &str, written: &Value) -> Result<bool, Fault> {
-        let mut slack = 0.0;
-        self.capture(reply, |_, text| {
-            slack = tolerance(&self.shape, text);
+        let mut all_agree = true;
+        self.capture(reply, |field, shape, text| {
+            all_agree &= agrees(shape, text, field.map_or(written, |name| &written[name]))?;
             Ok(())
         })?;
-        let read = self.read(reply)?;
-        Ok(
-            match (&read, written, read.as_f64().zip(written.as_f64())) {
-                (.., Some((read, written))) if matches!(self.shape.kind, Kind::Number { .. }) => {
-                    // Many instruments keep a setpoint in single precision.
-                    (read - written).abs() < slack.max(written.abs() * f64::from(f32::EPSILON))
-                }
-                (Value::String(read), Value::String(written), _) => {
-                    // SCPI answers `NORMal` as `NORM`.
-                    read.eq_ignore_ascii_case(written)
-                        || *read == written.replace(char::is_lowercase, "")
-                }
-                _ => read == *written,
-            },
-        )
+        Ok(all_agree)
+    }
+
+    /// The field that a hole stands for, if not the whole value, and its shape.
+    fn target(&self, hole: &str) -> (Option<&str>, &Shape) {
+        let field = match &self.shape.kind {
+            Kind::Object(fields) => fields.iter().find(|field| field.name == hole),
+            _ => None,
+        };
+        field.map_or((None, &self.shape), |field| {
+            (Some(&field.name), &field.shape)
+        })
     }
 
     fn capture(
         &self,
         reply: &str,
-        mut found: impl FnMut(&str, &str) -> Result<(), Fault>,
+        mut found: impl FnMut(Option<&str>, &Shape, &str) -> Result<(), Fault>,
     ) -> Result<(), Fault> {
         let mismatch = || Fault::new(format_args!("{reply:?} does not match {:?}", self.source));
         let mut rest = reply.trim();
@@ -133,7 +123,8 @@ impl Pattern {
                     };
                     let (text, after) = rest.split_at(end.ok_or_else(mismatch)?);
                     if hole != "_" {
-                        found(hole, text)?;
+                        let (field, shape) = self.target(hole);
+                        found(field, shape, text)?;
                     }
                     rest = after;
                 }
@@ -145,4 +136,29 @@ impl Pattern {
             Err(mismatch())
         }
     }
+}
+
+fn agrees(shape: &Shape, text: &str, written: &Value) -> Result<bool, Fault> {
+    let read = parse_reply(shape, text)?;
+    Ok(match (&shape.kind, &read, written) {
+        (Kind::Number { .. }, Value::Number(_), Value::Number(_)) => {
+            let [read, written] =
+                [&read, written].map(|number| number.as_f64().unwrap_or(f64::NAN));
+            // A whole last digit is a different value, though 0.3 - 0.2 falls just short of 0.1.
+            let printing = tolerance(shape, text) * (1.0 - 1e-6);
+            // Many instruments keep a setpoint in single precision.
+            (read - written).abs() < printing.max(written.abs() * f64::from(f32::EPSILON))
+        }
+        (Kind::Array { items, .. }, Value::Array(read), Value::Array(written)) => {
+            let mut pairs = text.split(',').zip(written);
+            read.len() == written.len()
+                && pairs.all(|(text, item)| agrees(items, text, item).unwrap_or(false))
+        }
+        // SCPI answers `NORMal` as `NORM`.
+        (_, Value::String(read), Value::String(written)) => {
+            read.eq_ignore_ascii_case(written)
+                || (!read.is_empty() && *read == written.trim_end_matches(char::is_lowercase))
+        }
+        _ => read == *written,
+    })
 }

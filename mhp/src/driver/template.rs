@@ -8,6 +8,8 @@ use crate::codec::did_you_mean;
 use crate::link::Fault;
 use crate::shape::{Kind, Shape};
 
+const MOST_DECIMALS: u8 = 20;
+
 /// A piece of a template or of a reply pattern.
 pub(super) enum Piece {
     Text(String),
@@ -89,7 +91,8 @@ impl Part {
             let digits = format
                 .strip_prefix('.')
                 .map(|digits| digits.trim_end_matches('f'));
-            (digits.and_then(|digits| digits.parse::<u8>().ok()))
+            (digits.and_then(|digits| digits.parse().ok()))
+                .filter(|decimals| *decimals <= MOST_DECIMALS)
                 .ok_or_else(|| format!("`:{format}` is no format; write `:.2` for two decimals"))
         });
         let decimals = decimals.transpose()?;
@@ -125,18 +128,55 @@ impl Part {
                 "`{{{hole}}}` is not always a number, a boolean or text; use a handler"
             ));
         }
-        if let (Some(decimals), Kind::Number { .. }) = (decimals, &element.kind) {
-            element
-                .resolution
-                .get_or_insert(10f64.powi(-i32::from(decimals)));
+        if let Some(decimals) = decimals {
+            round_to(element, decimals).map_err(|why| format!("`{{{hole}}}` {why}"))?;
         }
         Ok(Self::Value { field, decimals })
     }
 }
 
+/// Makes sure that printing `decimals` loses nothing of a value that has passed the limits.
+fn round_to(shape: &mut Shape, decimals: u8) -> Result<(), String> {
+    match shape.kind {
+        Kind::Integer { .. } => Ok(()),
+        Kind::Number { .. } => {
+            let step = *(shape.resolution).get_or_insert(1.0 / 10f64.powi(decimals.into()));
+            let printed = format!("{step:.*}", usize::from(decimals));
+            match printed.parse() == Ok(step) {
+                true => Ok(()),
+                false => Err(format!(
+                    "cannot show steps of {step}; give it more decimals"
+                )),
+            }
+        }
+        _ => Err("fixes the decimals of what is no number; remove the format".into()),
+    }
+}
+
+/// Refuses templates that would drop part of their input.
+pub(super) fn sends_all(templates: &[Template], input: &Shape) -> Result<(), String> {
+    let sends = |name: Option<&str>| {
+        let mut parts = templates.iter().flat_map(|template| &template.0);
+        parts.any(|part| matches!(part, Part::Value { field, .. } if field.as_deref() == name))
+    };
+    let unsent = match &input.kind {
+        Kind::Null => None,
+        Kind::Object(fields) => {
+            (fields.iter().map(|field| field.name.as_str())).find(|name| !sends(Some(name)))
+        }
+        _ => (!sends(None)).then_some(""),
+    };
+    unsent.map_or(Ok(()), |name| {
+        Err(format!(
+            "no command sends `{{{name}}}`; put it in one, or use a handler"
+        ))
+    })
+}
+
 /// Numbers never get an exponent, booleans are 1 and 0, and lists are joined by commas.
 fn write_value(command: &mut String, value: &Value, decimals: Option<u8>) -> Result<(), Fault> {
-    match (value, value.as_f64(), decimals) {
+    // Adding zero turns -0.0 into 0.0.
+    match (value, value.as_f64().map(|number| number + 0.0), decimals) {
         (_, Some(number), Some(decimals)) => write!(command, "{number:.*}", usize::from(decimals))?,
         (_, Some(number), None) if value.is_f64() => write!(command, "{number}")?,
         (Value::Number(integer), ..) => write!(command, "{integer}")?,

@@ -5,7 +5,7 @@ use std::time::Duration;
 use serde_json::Value;
 
 use super::pattern::Pattern;
-use super::template::Template;
+use super::template::{Template, sends_all};
 use super::{ActionBinding, ActionSpec, Bindings, Driver, Observation};
 use super::{SettingBinding, SettingSpec, SignalBinding, SignalSpec};
 use crate::link::{Fault, Reader, TextLink};
@@ -87,9 +87,11 @@ impl Commands {
         let templates = self
             .templates
             .iter()
-            .map(|source| Template::parse(source, input));
+            .map(|source| Template::parse(source, input))
+            .collect::<Result<Vec<_>, _>>()?;
+        sends_all(&templates, input)?;
         Ok(Script {
-            templates: templates.collect::<Result<_, _>>()?,
+            templates,
             reply: reply
                 .map(|reply| Pattern::parse(reply, output))
                 .transpose()?,

@@ -19,6 +19,7 @@ mod dialect;
 mod effect;
 mod fault;
 mod framed;
+mod guidance;
 mod line;
 mod loan;
 mod no_link;

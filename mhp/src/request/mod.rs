@@ -16,6 +16,7 @@
 mod control;
 mod failure;
 mod fenced;
+mod guidance;
 mod ledger;
 mod pending;
 mod protocol;

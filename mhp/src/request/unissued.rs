@@ -5,7 +5,7 @@ use std::marker::PhantomData;
 use super::{Cleared, Flight, Issuable, NotIssued, Pending, Request, RunError, Yield};
 
 /// What `run` gives for request `R`.
-type Ran<H, F> = Result<<<F as Flight>::Yields as Yield>::Done<H>, RunError<H, F>>;
+pub(super) type Ran<H, F> = Result<<<F as Flight>::Yields as Yield>::Done<H>, RunError<H, F>>;
 
 /// A request of which nothing has left. Only this state holds the parameters.
 ///

@@ -1,0 +1,10 @@
+use mhp::{Device, Line, Signal};
+
+#[derive(Device)]
+#[device(class = "pump", link = Line)]
+struct Pump {
+    #[signal(name = "fill level", query = "LVL?")]
+    level: Signal<f64>,
+}
+
+fn main() {}

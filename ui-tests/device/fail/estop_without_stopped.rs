@@ -1,0 +1,7 @@
+use mhp::{Device, Line};
+
+#[derive(Device)]
+#[device(class = "pump", link = Line, estop = "STP")]
+struct Pump;
+
+fn main() {}

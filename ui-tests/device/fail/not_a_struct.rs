@@ -1,0 +1,9 @@
+use mhp::Device;
+
+#[derive(Device)]
+#[device(class = "pump")]
+enum Pump {
+    Idle,
+}
+
+fn main() {}

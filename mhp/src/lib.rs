@@ -5,6 +5,7 @@ extern crate self as mhp;
 
 #[cfg(feature = "cli")]
 pub mod cli;
+pub mod client;
 mod codec;
 pub mod controlled;
 pub mod driver;
@@ -14,13 +15,16 @@ mod os;
 pub mod package;
 pub mod record;
 pub mod request;
+mod runtime;
 pub mod shape;
 mod sync;
 pub mod testing;
 
+pub use client::{Device, PersonsWord, Stop, StopProof};
 pub use driver::{Action, Driver, Job, Setting, Signal};
 pub use link::{Fault, Line, Reader, Scpi, Stopper, Vendor};
 pub use mhp_derive::{Device, Schema};
+pub use package::Package;
 pub use record::{DeviceState, Error, ErrorKind, Event, Outcome};
 pub use request::{Control, Fenced, Pending, Progress, Retired, RunError, Unissued};
 pub use serde_json;

@@ -20,6 +20,12 @@ pub(crate) trait Lender: Send + Sync {
 
     /// No observation can be trusted from now on.
     fn cast_doubt(&self, why: String);
+
+    /// Shows what the operator is asked to do for `run`, or that they no longer are.
+    fn instruct(&self, run: u64, text: Option<&str>);
+
+    /// Whether `run` was stopped or cancelled. Its handler is taken to know from then on.
+    fn is_interrupted(&self, run: u64) -> bool;
 }
 
 /// A failure that a simulated device was asked to stage.

@@ -2,4 +2,7 @@
 
 pub(crate) mod durable;
 pub(crate) mod ports;
+mod home;
 pub(crate) mod watch;
+
+pub(crate) use home::home;

@@ -36,7 +36,7 @@ use source::Source;
 
 pub(crate) use bind::{Bound, bind};
 pub use check::{Report, check, check_with_overlay};
-pub(crate) use describe::Section;
+pub(crate) use describe::{PROTOCOL_VERSION, Section};
 pub use describe::Tier;
 pub use findings::{Finding, Findings, Severity};
 

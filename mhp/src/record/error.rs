@@ -4,6 +4,8 @@ use serde::ser::SerializeMap;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use serde_json::{Map, Value};
 
+use crate::codec::json;
+
 /// Why a device refused or failed a request.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 #[error("{}", .0.message)]
@@ -121,6 +123,11 @@ impl Error {
     /// Details for programs, such as the limits that a value broke.
     pub fn data(&self) -> &Map<String, Value> {
         &self.0.data
+    }
+
+    /// About how many bytes it keeps alive.
+    pub(crate) fn weight(&self) -> usize {
+        self.0.message.len() + self.0.data.values().map(json::size).sum::<usize>()
     }
 }
 

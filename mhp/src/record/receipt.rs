@@ -40,7 +40,7 @@ pub struct Receipt {
     pub error: Option<Error>,
     /// The job that it started or resumed.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub job: Option<Box<JobRecord>>,
+    pub job: Option<Arc<JobRecord>>,
 }
 
 /// The requests that can cause an effect.
@@ -77,5 +77,17 @@ impl Receipt {
     /// The job's result, or the written value.
     pub fn result(&self) -> &Value {
         self.job.as_ref().map_or(&self.value, |job| &job.result)
+    }
+}
+
+impl Operation {
+    /// The operation's name in a receipt.
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Write => "write",
+            Self::Invoke => "invoke",
+            Self::Resume => "resume",
+            Self::Reset => "reset",
+        }
     }
 }

@@ -1,0 +1,26 @@
+//! The typed handle to a device, in this process or in another.
+//!
+//! A [`Device`] reads, subscribes and stops from any thread. Effects take its one
+//! [`Control`](crate::Control), and go through the states of [`request`](crate::request).
+
+mod asked;
+mod backend;
+mod builder;
+mod control;
+mod device;
+mod issued;
+mod local;
+mod methods;
+mod stop;
+mod untyped;
+
+pub use asked::Asked;
+pub(crate) use backend::{Backend, Fate, Trail};
+pub use builder::Builder;
+pub use device::Device;
+pub use issued::Issued;
+pub use methods::Methods;
+pub use stop::{PersonsWord, Stop, StopProof};
+pub use untyped::Untyped;
+
+pub use crate::runtime::Events;

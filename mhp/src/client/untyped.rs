@@ -1,0 +1,86 @@
+//! A device that is known only at run time.
+
+use serde_json::Value;
+
+use super::{Asked, Device, Issued};
+use crate::driver::{Bindings, Driver, Rules};
+use crate::link::NoLink;
+use crate::methods::MethodRef;
+use crate::record::{Error, Operation};
+use crate::request::{Cleared, Control, Gives, Pending, Unissued};
+
+/// Stands for the driver of a device whose capabilities are named by text, and take JSON.
+///
+/// Its requests have the same states. What the types no longer know, the device's gate refuses.
+#[derive(Debug)]
+pub enum Untyped {}
+
+impl Driver for Untyped {
+    type Link = NoLink;
+
+    fn bindings(&self) -> Bindings<Self> {
+        match *self {}
+    }
+}
+
+type AnyRules = Rules<Cleared, true, true, true>;
+type Named<H> = Unissued<H, Asked<Untyped, Gives<Value>, AnyRules>>;
+
+impl<D> Device<D> {
+    /// The same device, with the same one `Control`, by names in place of keys.
+    pub fn untyped(&self) -> Device<Untyped> {
+        Device::sharing(self.shared.clone())
+    }
+}
+
+impl Device<Untyped> {
+    /// Reads the signal with this name.
+    pub fn read_named(&self, signal: &str) -> Result<Value, Error> {
+        self.shared.backend.read(signal)
+    }
+}
+
+impl Control<Untyped> {
+    /// Prepares to write the setting with this name. It gives the value as it was written.
+    pub fn write_named(self, setting: &str, value: impl Into<Value>) -> Named<Self> {
+        named(self.device().clone(), self, Operation::Write, setting, value.into())
+    }
+
+    /// Prepares to run the action with this name.
+    pub fn invoke_named(self, action: &str, params: Value) -> Named<Self> {
+        named(self.device().clone(), self, Operation::Invoke, action, params)
+    }
+}
+
+impl<H> Pending<H, Issued<Untyped, Gives<Value>, AnyRules>> {
+    /// Prepares to write the `during_job` setting with this name.
+    pub fn write_named(self, setting: &str, value: impl Into<Value>) -> Named<Self> {
+        let device = Device::sharing(self.flight.shared.clone());
+        named(device, self, Operation::Write, setting, value.into())
+    }
+
+    /// Prepares to run the `concurrent` action with this name.
+    pub fn invoke_named(self, action: &str, params: Value) -> Named<Self> {
+        let device = Device::sharing(self.flight.shared.clone());
+        named(device, self, Operation::Invoke, action, params)
+    }
+}
+
+impl<H> Named<H> {
+    /// Runs a saved method, under the parameters that were given.
+    pub fn method(mut self, method: impl Into<MethodRef>) -> Self {
+        self.request.selection().method = Some(method.into());
+        self
+    }
+}
+
+fn named<H>(
+    device: Device<Untyped>,
+    holder: H,
+    operation: Operation,
+    name: &str,
+    input: Value,
+) -> Named<H> {
+    let asked = Asked::new(&device.shared, operation, name.to_owned(), &input);
+    Unissued::new(holder, asked)
+}

@@ -1,0 +1,202 @@
+//! The stop: latch, send, observe, and judge the runs that it passed.
+
+use std::time::Duration;
+
+use super::run::Phase;
+use super::state::State;
+use super::{Runtime, Session};
+use crate::driver::WatchdogAction;
+use crate::record::{Event, StopReport};
+use crate::request::{Latch, Ticket};
+use crate::sync::{self, Instant};
+
+/// How long a stop's answer waits for an effect in flight, behind which it is sent again.
+const IN_FLIGHT_GRACE: Duration = Duration::from_millis(200);
+/// The longest pause between observations of an instrument that is winding down.
+const OBSERVE_EVERY: Duration = Duration::from_millis(20);
+/// How long an exit waits for that effect.
+const EXIT_PATIENCE: Duration = Duration::from_secs(5);
+
+/// A stop that is owed. Nothing resets until it has been made.
+#[must_use = "the device is latched, and its stop has not been sent"]
+pub(crate) struct Halt {
+    /// An effect that counts as in flight until this stop has followed it.
+    behind: Option<Ticket>,
+}
+
+impl Halt {
+    pub(super) fn behind(self, ticket: Ticket) -> Self {
+        Self {
+            behind: Some(ticket),
+        }
+    }
+}
+
+impl State {
+    /// Owes the stop once more, under the latch that already holds.
+    pub(super) fn repeat_halt(&mut self) -> Halt {
+        self.halts += 1;
+        Halt { behind: None }
+    }
+
+    /// The first reason is the one that is kept.
+    pub(super) fn note_fault(&mut self, reason: String) {
+        self.fault_reason.get_or_insert_with(|| reason.clone());
+        self.emit(|| Event::Fault { reason });
+    }
+}
+
+impl Runtime {
+    /// Latches at once, from any thread. [`Self::estop`] must follow.
+    pub(crate) fn engage_estop(&self) -> Halt {
+        self.engage(&mut self.state.lock(), Latch::Estop)
+    }
+
+    pub(crate) fn estop(&self, halt: Halt, by: &Session, reason: Option<String>) -> StopReport {
+        let report = self.halt(halt);
+        self.state.lock().emit(|| Event::Estop {
+            by: by.clone(),
+            reason,
+            report: report.clone(),
+        });
+        report
+    }
+
+    /// From here on no effect leaves, and no result commits.
+    pub(super) fn engage(&self, state: &mut State, latch: Latch) -> Halt {
+        state.ledger.engage(latch);
+        if latch != Latch::Cancel {
+            state.void_before = self.stamp();
+        }
+        if latch == Latch::Estop {
+            state.lease = None;
+        }
+        state.approvals.revoke_all();
+        state.slot = None;
+        for run in state.runs.iter_mut().filter(|run| run.is_live()) {
+            run.phase = Phase::Stopped;
+        }
+        self.changed.notify_all();
+        state.repeat_halt()
+    }
+
+    pub(super) fn halt(&self, halt: Halt) -> StopReport {
+        let sent = self.instrument.stop(self.loan());
+        let mut state = self.state.lock();
+        state.stop_error = sent.as_ref().err().map(ToString::to_string);
+        if let Some(ticket) = halt.behind {
+            state.ledger.settle(ticket);
+            self.changed.notify_all();
+        }
+        drop(state);
+        // A stop is never refused for the disk's sake.
+        _ = self.mark();
+        let report = match sent {
+            Ok(()) => self.observe(),
+            Err(fault) => StopReport {
+                stop_error: Some(fault.to_string()),
+                ..StopReport::default()
+            },
+        };
+        self.end_halt(&report);
+        report
+    }
+
+    /// Asks the instrument until it reads as stopped, or its patience ends.
+    pub(super) fn observe(&self) -> StopReport {
+        let deadline = Instant::now().checked_add(self.instrument.stop_patience());
+        let mut pause = Duration::from_millis(1);
+        let proof = loop {
+            match self.observe_once() {
+                Ok(Err(_)) if deadline.is_none_or(|deadline| Instant::now() < deadline) => {}
+                Ok(verdict) => break verdict,
+                Err(hopeless) => break Err(hopeless),
+            }
+            sync::sleep(pause);
+            pause = OBSERVE_EVERY.min(pause * 2);
+        };
+        StopReport {
+            acknowledged: true,
+            stopped: proof.is_ok(),
+            proof: proof.as_ref().ok().map(|proof| self.proof_id(*proof)),
+            stop_error: proof.err(),
+        }
+    }
+
+    /// The outer error is one that asking again would not mend.
+    fn observe_once(&self) -> Result<Result<u64, String>, String> {
+        let mut state = self.state.lock();
+        self.wait(&mut state, Some(IN_FLIGHT_GRACE), |it| it.ledger.is_quiet());
+        if let Some(error) = &state.stop_error {
+            return Err(error.clone());
+        }
+        let witness = state.ledger.watch()?;
+        drop(state);
+        let stopped = self.instrument.observe(self.loan());
+        let mut state = self.state.lock();
+        let verdict = state.ledger.observed(witness, matches!(stopped, Ok(true)));
+        let verdict = verdict.map_err(str::to_owned);
+        stopped.map(|_| verdict).map_err(|fault| fault.to_string())
+    }
+
+    /// A proof, or the last stop to end, gives the verdict on every run that was passed.
+    fn end_halt(&self, report: &StopReport) {
+        let mut state = self.state.lock();
+        state.halts -= 1;
+        self.changed.notify_all();
+        let why = (report.stop_error.as_deref()).unwrap_or("the observation no longer stands");
+        let unproved = state.ledger.proof().is_none().then_some(why);
+        let is_cancel = state.ledger.latch() == Some(Latch::Cancel);
+        if state.halts > 0 && (is_cancel || unproved.is_some()) {
+            return;
+        }
+        match unproved {
+            None if is_cancel => state.ledger.release(),
+            Some(why) if is_cancel => {
+                state.ledger.engage(Latch::Fault);
+                state.void_before = self.stamp();
+                state.note_fault(format!("the stop was not observed: {why}"));
+            }
+            _ => {}
+        }
+        let passed = (state.runs.iter_mut()).filter(|run| run.phase == Phase::Stopped);
+        let verdicts: Vec<_> = passed
+            .map(|run| {
+                run.phase = Phase::Judged;
+                (run.serial(), run.stopped(unproved))
+            })
+            .collect();
+        drop(state);
+        if is_cancel {
+            _ = self.mark();
+        }
+        for (serial, ending) in verdicts {
+            self.conclude(self.state.lock(), serial, ending);
+        }
+    }
+
+    /// Shuts down, doing what the watchdog would for whatever is left running.
+    pub(crate) fn close(&self) {
+        let mut state = self.state.lock();
+        if std::mem::replace(&mut state.closed, true) {
+            return;
+        }
+        let is_watched = self.watchdog().is_some() && state.lease.is_some();
+        let carries_on = self.bound.descriptor.safety.watchdog_action == WatchdogAction::Release;
+        if !carries_on && (is_watched || state.runs.iter().any(|run| run.is_live())) {
+            let halt = self.engage(&mut state, Latch::Cancel);
+            drop(state);
+            self.halt(halt);
+            state = self.state.lock();
+        }
+        self.wait(&mut state, Some(EXIT_PATIENCE), |state| {
+            let is_stopping = state.ledger.latch().is_some() && !state.ledger.is_quiet();
+            state.halts == 0 && !is_stopping && state.runs.iter().all(|run| run.is_live())
+        });
+        let sinks = std::mem::take(&mut state.sinks);
+        self.alarm.notify_all();
+        drop((state, sinks));
+        self.pool.close();
+        self.unmark();
+    }
+}

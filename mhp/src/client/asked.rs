@@ -58,7 +58,8 @@ impl<D, Y, R> Asked<D, Y, R> {
     ) -> Self {
         let mut order = Order::new(operation, name, Value::Null);
         let flaw = json::to_value(input).map(|input| order.input = input).err();
-        let flaw = flaw.map(|why| Error::new(ErrorKind::InvalidValue, format!("{}: {why}", order.name)));
+        let flaw =
+            flaw.map(|why| Error::new(ErrorKind::InvalidValue, format!("{}: {why}", order.name)));
         Self {
             shared: shared.clone(),
             order,
@@ -113,7 +114,9 @@ impl<H, D, Y: Decode, R, A> Unissued<H, Asked<D, Y, R>, A> {
         let preview = (asked.order()).and_then(|order| asked.shared.backend.preview(order, true));
         let error = match preview {
             Ok(preview) if ask(&preview) => {
-                asked.order.consent = preview.approval_id.map_or(Consent::Given, Consent::Proposed);
+                asked.order.consent = preview
+                    .approval_id
+                    .map_or(Consent::Given, Consent::Proposed);
                 return Ok(Unissued::new(self.holder, self.request));
             }
             Ok(preview) => {

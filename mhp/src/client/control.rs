@@ -39,7 +39,12 @@ impl<D: Driver> Control<D> {
         key: ActionKey<D, I, O, R>,
         params: I,
     ) -> Prepared<Self, D, Gives<O>, R> {
-        let asked = Asked::new(&self.device().shared, Operation::Invoke, key.name(), &params);
+        let asked = Asked::new(
+            &self.device().shared,
+            Operation::Invoke,
+            key.name(),
+            &params,
+        );
         Unissued::new(self, asked)
     }
 

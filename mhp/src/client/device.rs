@@ -102,7 +102,12 @@ impl<D> Device<D> {
 
     /// Calls any method of the protocol that starts no effect, such as `safety/limits`.
     pub fn query(&self, method: &str, params: Value) -> Result<Value, Error> {
-        const EFFECTS: [&str; 4] = ["settings/write", "actions/invoke", "jobs/resume", "safety/reset"];
+        const EFFECTS: [&str; 4] = [
+            "settings/write",
+            "actions/invoke",
+            "jobs/resume",
+            "safety/reset",
+        ];
         if EFFECTS.contains(&method) || method == "safety/estop" {
             let message = format!("{method} is no query; go through `control()` or `estop()`");
             return Err(Error::new(ErrorKind::UnknownMethod, message));
@@ -146,7 +151,11 @@ impl<D: Driver> Device<D> {
 }
 
 impl Shared {
-    pub(super) fn query<T: DeserializeOwned>(&self, method: &str, params: Value) -> Result<T, Error> {
+    pub(super) fn query<T: DeserializeOwned>(
+        &self,
+        method: &str,
+        params: Value,
+    ) -> Result<T, Error> {
         decode(&self.backend.query(method, params)?)
     }
 

@@ -99,9 +99,10 @@ impl<D, Y: Decode, R> Flight for Issued<D, Y, R> {
         match (outcome, result) {
             // A result that cannot be read must not pass for "nothing happened".
             (Outcome::Unknown | Outcome::Done, Err(cause)) => Advance::Fenced(cause),
-            (Outcome::Unknown, Ok(_)) => {
-                Advance::Fenced(Error::new(ErrorKind::DeviceFault, "the device does not know"))
-            }
+            (Outcome::Unknown, Ok(_)) => Advance::Fenced(Error::new(
+                ErrorKind::DeviceFault,
+                "the device does not know",
+            )),
             (outcome, result) => {
                 self.mark_collected();
                 Advance::Retired(Ending {
@@ -133,8 +134,18 @@ impl<H, D, O, R> Pending<H, Issued<D, Gives<O>, R>> {
     where
         R: Pausable,
     {
-        let order = Order::new(Operation::Resume, self.flight.job_id()?.to_owned(), Value::Null);
-        match self.flight.shared.backend.issue(&order, Pace::Awaited)?.fate {
+        let order = Order::new(
+            Operation::Resume,
+            self.flight.job_id()?.to_owned(),
+            Value::Null,
+        );
+        match self
+            .flight
+            .shared
+            .backend
+            .issue(&order, Pace::Awaited)?
+            .fate
+        {
             Fate::Unknown(error) | Fate::Told(_, Err(error)) => Err(error),
             Fate::Receipt(receipt) => receipt.error.clone().map_or(Ok(()), Err),
             Fate::Running | Fate::Told(_, Ok(_)) => Ok(()),

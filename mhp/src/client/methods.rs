@@ -70,7 +70,10 @@ impl<D> Methods<'_, D> {
 
     /// Retires a method, with all its versions. Its files stay.
     pub fn retire(&self, method: impl Into<MethodRef>) -> Result<Card, Error> {
-        let retired: Retired = self.0.shared.query("methods/delete", json!(method.into()))?;
+        let retired: Retired = self
+            .0
+            .shared
+            .query("methods/delete", json!(method.into()))?;
         Ok(retired.method)
     }
 

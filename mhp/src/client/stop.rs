@@ -46,7 +46,10 @@ impl<D> Device<D> {
         let follows = self.shared.issued.load(SeqCst);
         let report = self.shared.backend.estop(reason)?;
         if !report.acknowledged {
-            return Err(unproved("the device is latched, but its stop failed", &report));
+            return Err(unproved(
+                "the device is latched, but its stop failed",
+                &report,
+            ));
         }
         Ok(Stop {
             device: self.clone(),
@@ -81,7 +84,10 @@ impl<D> Stop<D> {
 }
 
 fn unproved(what: &str, report: &StopReport) -> Error {
-    let why = report.stop_error.as_deref().unwrap_or("the device does not say why");
+    let why = report
+        .stop_error
+        .as_deref()
+        .unwrap_or("the device does not say why");
     Error::new(ErrorKind::DeviceFault, format!("{what}: {why}"))
 }
 

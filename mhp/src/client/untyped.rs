@@ -43,12 +43,24 @@ impl Device<Untyped> {
 impl Control<Untyped> {
     /// Prepares to write the setting with this name. It gives the value as it was written.
     pub fn write_named(self, setting: &str, value: impl Into<Value>) -> Named<Self> {
-        named(self.device().clone(), self, Operation::Write, setting, value.into())
+        named(
+            self.device().clone(),
+            self,
+            Operation::Write,
+            setting,
+            value.into(),
+        )
     }
 
     /// Prepares to run the action with this name.
     pub fn invoke_named(self, action: &str, params: Value) -> Named<Self> {
-        named(self.device().clone(), self, Operation::Invoke, action, params)
+        named(
+            self.device().clone(),
+            self,
+            Operation::Invoke,
+            action,
+            params,
+        )
     }
 }
 

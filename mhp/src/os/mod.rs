@@ -1,8 +1,8 @@
 //! What differs between operating systems.
 
 pub(crate) mod durable;
-pub(crate) mod ports;
 mod home;
+pub(crate) mod ports;
 pub(crate) mod watch;
 
 pub(crate) use home::home;

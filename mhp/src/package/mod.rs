@@ -36,8 +36,8 @@ use source::Source;
 
 pub(crate) use bind::{Bound, bind};
 pub use check::{Report, check, check_with_overlay};
-pub(crate) use describe::{PROTOCOL_VERSION, Section};
 pub use describe::Tier;
+pub(crate) use describe::{PROTOCOL_VERSION, Section};
 pub use findings::{Finding, Findings, Severity};
 
 const CARD_FILE: &str = "DEVICE.md";

@@ -101,7 +101,11 @@ impl Commands {
     }
 
     pub(super) fn finish(&mut self, receipt: Arc<Receipt>, bytes: usize) {
-        self.end(receipt.command_id.serial, Standing::Finished(receipt), bytes);
+        self.end(
+            receipt.command_id.serial,
+            Standing::Finished(receipt),
+            bytes,
+        );
     }
 
     fn row(&self, serial: u64, session: &Session) -> Option<&Row> {

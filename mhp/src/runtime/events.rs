@@ -50,10 +50,10 @@ impl Events {
 
     /// The next event, if one comes within `patience`.
     pub fn next_within(&mut self, patience: Duration) -> Option<Event> {
-        self.take(Instant::now().checked_add(patience))
+        self.receive(Instant::now().checked_add(patience))
     }
 
-    fn take(&self, deadline: Option<Instant>) -> Option<Event> {
+    fn receive(&self, deadline: Option<Instant>) -> Option<Event> {
         let Mailbox { queue, arrived } = &*self.0;
         let mut queue = queue.lock();
         while queue.events.is_empty() && !queue.ended {
@@ -82,7 +82,7 @@ impl Iterator for Events {
     type Item = Event;
 
     fn next(&mut self) -> Option<Event> {
-        self.take(None)
+        self.receive(None)
     }
 }
 

@@ -269,7 +269,11 @@ pub(super) fn check_state(
     if state.closed {
         return Err(Error::new(ErrorKind::Failed, "the device has shut down"));
     }
-    match state.ledger.latch().filter(|_| operation != Operation::Reset) {
+    match state
+        .ledger
+        .latch()
+        .filter(|_| operation != Operation::Reset)
+    {
         Some(Latch::Estop) => Err(Error::new(
             ErrorKind::EStopActive,
             "the device is stopped; check it, then reset it",

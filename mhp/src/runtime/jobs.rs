@@ -17,7 +17,10 @@ use crate::record::{Error, ErrorKind, Event, JobRecord, JobState, Receipt};
 impl State {
     pub(super) fn job(&self, id: &str) -> Result<&JobRecord, Error> {
         let finished = self.finished_jobs.iter().rev().map(|job| &**job);
-        let found = self.active_jobs().chain(finished).find(|job| *job.id == *id);
+        let found = self
+            .active_jobs()
+            .chain(finished)
+            .find(|job| *job.id == *id);
         found.ok_or_else(|| {
             let message = format!("no job `{}`; see jobs/list", json::excerpt(id));
             Error::new(ErrorKind::JobNotFound, message)
@@ -48,7 +51,11 @@ impl State {
         change: impl FnOnce(&mut JobRecord, &mut Cancel) -> bool,
     ) -> Option<JobRecord> {
         let is_it = |run: &&mut Run| run.job.as_ref().is_some_and(|job| *job.id == *id);
-        let run = self.runs.iter_mut().filter(|run| run.is_live()).find(is_it)?;
+        let run = self
+            .runs
+            .iter_mut()
+            .filter(|run| run.is_live())
+            .find(is_it)?;
         let job = run.job.as_deref_mut()?;
         change(job, &mut run.cancel).then(|| job.clone())
     }

@@ -63,7 +63,9 @@ impl Marker {
     pub(super) fn lock(folder: &Path, device: &str) -> Result<Self, String> {
         let unusable = |error: io::Error| {
             let folder = folder.display();
-            format!("cannot keep the device's state in {folder}: {error}; name another with --state")
+            format!(
+                "cannot keep the device's state in {folder}: {error}; name another with --state"
+            )
         };
         let stem = file_stem(device);
         durable::create_dirs(folder).map_err(unusable)?;

@@ -138,7 +138,10 @@ impl Runtime {
         let runtime = Arc::new_cyclic(|me| Self {
             id: bound.descriptor.id.as_str().into(),
             signals: Names::new("signal", bound.descriptor.signals.iter().map(|it| &it.name)),
-            settings: Names::new("setting", bound.descriptor.settings.iter().map(|it| &it.name)),
+            settings: Names::new(
+                "setting",
+                bound.descriptor.settings.iter().map(|it| &it.name),
+            ),
             actions: Names::new("action", bound.descriptor.actions.iter().map(|it| &it.name)),
             methods: Store::new(bound.dir().map(|dir| dir.join("methods")), method_driven),
             boot: RandomState::new().hash_one(std::process::id()),

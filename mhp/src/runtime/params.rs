@@ -16,7 +16,9 @@ impl Params {
         for key in self.0.keys().filter(|key| !known.contains(&key.as_str())) {
             if let Some(meant) = nearest(key, known.iter().copied()) {
                 let key = json::excerpt(key);
-                return Err(invalid(format!("no parameter `{key}`; did you mean `{meant}`?")));
+                return Err(invalid(format!(
+                    "no parameter `{key}`; did you mean `{meant}`?"
+                )));
             }
         }
         Ok(())

@@ -33,7 +33,9 @@ impl Runtime {
             }
             "device/describe" => self.describe(params)?,
             "resources/list" => json!({"resources": self.bound.resources()}),
-            "resources/read" => self.bound.read_resource(&params.required::<String>("path")?)?,
+            "resources/read" => self
+                .bound
+                .read_resource(&params.required::<String>("path")?)?,
             "signals/list" => list(Section::Signals),
             "settings/list" => list(Section::Settings),
             "actions/list" => list(Section::Actions),
@@ -74,7 +76,9 @@ impl Runtime {
                 match standing {
                     Standing::NotRun => json!({"outcome": "not_run"}),
                     Standing::Running(job) => json!({"outcome": "running", "job": job}),
-                    Standing::Finished(receipt) => json!({"outcome": "finished", "receipt": receipt}),
+                    Standing::Finished(receipt) => {
+                        json!({"outcome": "finished", "receipt": receipt})
+                    }
                     Standing::Unknown => json!({"outcome": "unknown"}),
                 }
             }
@@ -120,7 +124,8 @@ impl Runtime {
             return self.bound.select(&select, state);
         }
         let tier = params.optional("detail")?.unwrap_or_default();
-        let overview = (tier == Tier::Summary && self.has_methods()).then(|| self.methods.overview());
+        let overview =
+            (tier == Tier::Summary && self.has_methods()).then(|| self.methods.overview());
         let overview = overview.transpose()?.map(|overview| json!(overview));
         Ok(self.bound.describe(tier, state, overview))
     }
@@ -162,7 +167,8 @@ impl Runtime {
                 params.expect(&["method", "note"])?;
                 let note: Option<String> = params.optional("note")?;
                 let gate = |action: &str, params: &Value| self.check_method(action, params);
-                let saved = store.save(params.required("method")?, session, note.as_deref(), gate)?;
+                let saved =
+                    store.save(params.required("method")?, session, note.as_deref(), gate)?;
                 let method = json!(saved.saved);
                 self.state.lock().emit(|| Event::MethodSaved { method, by });
                 json!(saved)

@@ -37,8 +37,14 @@ impl Runtime {
             let report = self.halt(halt);
             state = self.state.lock();
             check_state(&state, origin, Operation::Reset)?;
-            let why = report.stop_error.as_deref().unwrap_or("it no longer stands");
-            verified = match (report.stopped && state.ledger.proof().is_some(), draft.approved) {
+            let why = report
+                .stop_error
+                .as_deref()
+                .unwrap_or("it no longer stands");
+            verified = match (
+                report.stopped && state.ledger.proof().is_some(),
+                draft.approved,
+            ) {
                 (true, _) => "the instrument was observed to be stopped".to_owned(),
                 (false, true) => format!("a person's word; there is no proof of a stop: {why}"),
                 (false, false) => {

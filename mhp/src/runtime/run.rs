@@ -18,8 +18,6 @@ use crate::sync::MutexGuard;
 
 pub(super) struct Run {
     pub(super) draft: Receipt,
-    /// Of its setting or action.
-    pub(super) index: usize,
     pub(super) job: Option<Box<JobRecord>>,
     pub(super) phase: Phase,
     pub(super) cancel: Cancel,
@@ -86,15 +84,9 @@ impl Ending {
 }
 
 impl Run {
-    pub(super) fn new(
-        draft: Receipt,
-        index: usize,
-        epoch: u64,
-        job: Option<Box<JobRecord>>,
-    ) -> Self {
+    pub(super) fn new(draft: Receipt, epoch: u64, job: Option<Box<JobRecord>>) -> Self {
         Self {
             draft,
-            index,
             job,
             phase: Phase::Live,
             cancel: Cancel::No,
@@ -175,7 +167,9 @@ impl Runtime {
             let returns = &self.bound.descriptor.actions[index].returns;
             (self.instrument.invoke(index, loan, &job, &input)).and_then(|result| {
                 let checked = returns.check("result", &result).map(|()| result);
-                checked.map_err(|why| Fault::new(format_args!("the driver broke its own shape: {why}")))
+                checked.map_err(|why| {
+                    Fault::new(format_args!("the driver broke its own shape: {why}"))
+                })
             })
         };
         self.finish(serial, result);

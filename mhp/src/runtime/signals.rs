@@ -54,7 +54,9 @@ impl Runtime {
         let signal = &self.bound.descriptor.signals[index];
         match (signal.source, signal.name.as_str()) {
             (Source::Instrument, _) => {}
-            (Source::Runtime, "busy") => return Ok((self.device_state() == DeviceState::Busy).into()),
+            (Source::Runtime, "busy") => {
+                return Ok((self.device_state() == DeviceState::Busy).into());
+            }
             (Source::Runtime, "connected") => return Ok(self.instrument.is_connected().into()),
             (Source::Runtime, _) => return Ok(self.device_state().as_str().into()),
             (Source::Record, name) => {
@@ -82,13 +84,15 @@ impl Runtime {
     fn kept(&self, index: usize) -> Option<Result<Value, Error>> {
         let (value, stored) = self.instrument.cell(index).0.load()?;
         let max_age = self.bound.descriptor.signals[index].max_age;
-        Some(match max_age.filter(|max_age| stored.elapsed() > *max_age) {
-            Some(max_age) => {
-                let why = format_args!("its last value is more than {max_age:?} old");
-                Err(self.unreadable(index, why))
-            }
-            None => self.checked(index, value),
-        })
+        Some(
+            match max_age.filter(|max_age| stored.elapsed() > *max_age) {
+                Some(max_age) => {
+                    let why = format_args!("its last value is more than {max_age:?} old");
+                    Err(self.unreadable(index, why))
+                }
+                None => self.checked(index, value),
+            },
+        )
     }
 
     fn checked(&self, index: usize, read: Result<Value, String>) -> Result<Value, Error> {
@@ -111,7 +115,9 @@ impl Runtime {
             return;
         };
         let (cell, _): (&Cell, _) = self.instrument.cell(index);
-        let is_news = cell.load().is_none_or(|(last, _)| last.as_ref() != Ok(&value));
+        let is_news = cell
+            .load()
+            .is_none_or(|(last, _)| last.as_ref() != Ok(&value));
         cell.store(Ok(value.clone()));
         if is_news {
             self.announce(index, &value);

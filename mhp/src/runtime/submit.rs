@@ -122,7 +122,14 @@ impl Runtime {
             digest,
         } = self.gate(origin, order, Passage::Run(serial))?;
         let hint = request.hint.take();
-        let draft = self.draft(command, started, origin, order, request.name.clone(), digest);
+        let draft = self.draft(
+            command,
+            started,
+            origin,
+            order,
+            request.name.clone(),
+            digest,
+        );
         self.keep_lease(&mut state, origin);
         let spend = |state: &mut State| {
             if let Consent::Proposed(id) = &order.consent {
@@ -136,7 +143,7 @@ impl Runtime {
             Operation::Invoke => Some(self.new_job(&draft, &mut request)),
         };
         let epoch = state.ledger.epoch();
-        state.runs.push(Run::new(draft, request.index, epoch, job));
+        state.runs.push(Run::new(draft, epoch, job));
         if self.marker.is_some() {
             drop(state);
             let marked = self.mark();
@@ -157,7 +164,8 @@ impl Runtime {
             in_background = pace == Pace::Background || self.bound.descriptor.actions[index].long;
         }
         drop(state);
-        let work = move |runtime: &Self| runtime.execute(serial, operation, index, input, rehearsal);
+        let work =
+            move |runtime: &Self| runtime.execute(serial, operation, index, input, rehearsal);
         if in_background {
             let runtime = self.arc();
             if let Err(error) = self.pool.start(move || work(&runtime)) {

@@ -1,1 +1,3 @@
 //! Simulated instruments, each under a real driver.
+
+pub mod rigol;

@@ -4,6 +4,7 @@
 //! reaches a real instrument, and passing against a fake admits none.
 
 mod cancellation;
+mod envelope;
 mod peer;
 
 pub use cancellation::Cancellation;

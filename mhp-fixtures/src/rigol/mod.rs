@@ -1,0 +1,10 @@
+//! A fake of the Rigol DHO oscilloscope's MCP server. Its samples and its screenshot are test data.
+
+mod scenario;
+mod scope;
+mod server;
+pub mod tools;
+pub mod waveform;
+
+pub use scenario::{Rule, Scenario, Step};
+pub use server::FakeServer;

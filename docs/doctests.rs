@@ -7,3 +7,7 @@ mod methods {}
 #[cfg(doctest)]
 #[doc = include_str!("shapes.md")]
 mod shapes {}
+
+#[cfg(doctest)]
+#[doc = include_str!("drivers.md")]
+mod drivers {}

@@ -93,7 +93,7 @@ pub enum NeedsApproval {}
 
 #[diagnostic::on_unimplemented(
     message = "a person must confirm this request before it is issued",
-    label = "its capability says `approval = confirm`",
+    label = "its capability says `approval = confirm`, or has risk R3",
     note = "call `.approve(|request| ask_a_person(request))?` first"
 )]
 pub trait Issuable {}

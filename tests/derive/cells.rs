@@ -1,4 +1,7 @@
-use mhp::{Action, Control, Device, Fault, Job, Line, Setting, Signal};
+use std::time::Duration;
+
+use mhp::testing::Transcript;
+use mhp::{Action, Control, Device, Event, Fault, Job, Line, Setting, Signal};
 
 use crate::{assert_says, refusal, start};
 
@@ -51,12 +54,37 @@ fn a_cell_is_unreadable_while_empty_or_stale() {
     let camera = Camera::default();
     let fleeting = camera.fleeting.clone();
     let (device, _) = start(camera);
-    let empty = device.read(Camera::FLEETING).unwrap_err().to_string();
+    assert_says(device.read(Camera::FLEETING).unwrap_err(), "no value yet");
     fleeting.set(true);
-    assert_ne!(
-        device.read(Camera::FLEETING).unwrap_err().to_string(),
-        empty
+    assert_says(
+        device.read(Camera::FLEETING).unwrap_err(),
+        "more than 1ns old",
     );
+}
+
+#[test]
+fn a_polled_reading_is_kept_in_its_field() {
+    #[derive(Device, Default)]
+    #[device(class = "gauge", link = Line, sync = "ID?")]
+    struct Gauge {
+        #[signal(query = "P?", poll_s = 0.005, max_age_s = 60)]
+        pressure: Signal<f64>,
+    }
+
+    let gauge = Gauge::default();
+    let pressure = gauge.pressure.clone();
+    let instrument = Transcript::new()
+        .whenever("ID?", "GAUGE")
+        .whenever("P?", "1");
+    let device = Device::builder(gauge)
+        .link(instrument.clone())
+        .start()
+        .unwrap();
+    let mut events = device.subscribe().unwrap();
+    instrument.whenever("P?", "2.5");
+    let mut announced = std::iter::from_fn(|| events.next_within(Duration::from_secs(30)));
+    assert!(announced.any(|event| matches!(event, Event::Signal { value, .. } if value == 2.5)));
+    assert_eq!(pressure.get(), Some(2.5));
 }
 
 #[test]

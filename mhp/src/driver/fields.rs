@@ -22,10 +22,12 @@ pub(crate) struct Cell {
 
 impl Cell {
     pub(crate) fn store(&self, value: Result<Value, String>) {
-        if let (Some(announce), Ok(value)) = (self.announce.get(), &value) {
-            announce(value);
-        }
+        let news = (self.announce.get()).and_then(|announce| Some((announce, value.clone().ok()?)));
         *self.last.lock() = Some((value, Instant::now()));
+        // Only now, or a subscriber that reads at once would get the old value.
+        if let Some((announce, value)) = news {
+            announce(&value);
+        }
     }
 
     pub(crate) fn load(&self) -> Option<(Result<Value, String>, Instant)> {

@@ -3,7 +3,6 @@
 // The derives name `::mhp`, and this crate uses them too.
 extern crate self as mhp;
 
-#[cfg(feature = "cli")]
 pub mod cli;
 pub mod client;
 mod codec;
@@ -15,6 +14,7 @@ mod os;
 pub mod package;
 pub mod record;
 pub mod request;
+mod rpc;
 mod runtime;
 pub mod shape;
 mod sync;

@@ -1,6 +1,10 @@
-//! The `mhp` command.
+//! The `mhp` command, and every driver's `main`.
 
+#[cfg(feature = "cli")]
 mod check;
+#[cfg(feature = "cli")]
 mod command;
+mod driver;
 
+#[cfg(feature = "cli")]
 pub use command::run;

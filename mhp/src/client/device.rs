@@ -13,8 +13,9 @@ use super::issued::Record;
 use super::{Backend, Events, Issued};
 use crate::driver::{Driver, SignalKey};
 use crate::package::Tier;
-use crate::record::{Error, ErrorKind, JobRecord, Status};
+use crate::record::{Error, ErrorKind, JobRecord, Operation, Status};
 use crate::request::{Control, Gives, Pending, Target};
+use crate::runtime::Runtime;
 use crate::sync::Mutex;
 
 /// A handle to a running device of type `D`. Clone it to read, subscribe and stop from any thread.
@@ -70,6 +71,10 @@ impl<D> Device<D> {
         Self { shared, driver }
     }
 
+    pub(crate) fn runtime(&self) -> Result<&Arc<Runtime>, &'static str> {
+        (self.shared.backend.runtime()).ok_or("only a device in this process can be served")
+    }
+
     /// Reads a signal.
     pub fn read<T: DeserializeOwned>(&self, key: SignalKey<D, T>) -> Result<T, Error> {
         decode(&self.shared.backend.read(key.name())?)
@@ -102,13 +107,7 @@ impl<D> Device<D> {
 
     /// Calls any method of the protocol that starts no effect, such as `safety/limits`.
     pub fn query(&self, method: &str, params: Value) -> Result<Value, Error> {
-        const EFFECTS: [&str; 4] = [
-            "settings/write",
-            "actions/invoke",
-            "jobs/resume",
-            "safety/reset",
-        ];
-        if EFFECTS.contains(&method) || method == "safety/estop" {
+        if Operation::of_method(method).is_some() || method == "safety/estop" {
             let message = format!("{method} is no query; go through `control()` or `estop()`");
             return Err(Error::new(ErrorKind::UnknownMethod, message));
         }

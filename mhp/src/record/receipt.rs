@@ -81,6 +81,21 @@ impl Receipt {
 }
 
 impl Operation {
+    /// The method of the protocol that asks for it.
+    pub fn method(self) -> &'static str {
+        match self {
+            Self::Write => "settings/write",
+            Self::Invoke => "actions/invoke",
+            Self::Resume => "jobs/resume",
+            Self::Reset => "safety/reset",
+        }
+    }
+
+    pub(crate) fn of_method(method: &str) -> Option<Self> {
+        let all = [Self::Write, Self::Invoke, Self::Resume, Self::Reset];
+        all.into_iter().find(|it| it.method() == method)
+    }
+
     /// The operation's name in a receipt.
     pub fn as_str(self) -> &'static str {
         match self {

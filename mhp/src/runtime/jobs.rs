@@ -80,6 +80,10 @@ impl Runtime {
         })
     }
 
+    pub(crate) fn is_long(&self, action: &str) -> bool {
+        (self.actions.find(action)).is_ok_and(|index| self.bound.descriptor.actions[index].long)
+    }
+
     /// The index of the job's action.
     pub(super) fn pausable_action(&self, state: &State, job: &str) -> Result<usize, Error> {
         let action = &state.job(job)?.action;

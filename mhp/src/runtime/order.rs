@@ -1,6 +1,7 @@
 //! A request for an effect, and where it came from.
 
 use std::borrow::Cow;
+use std::fmt;
 use std::sync::Arc;
 
 use serde_json::{Value, json};
@@ -14,6 +15,12 @@ pub(crate) type Session = Arc<str>;
 /// When a request arrived. A stop or a reset voids all earlier ones.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Stamp(pub(super) u64);
+
+impl fmt::Display for Stamp {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(f)
+    }
+}
 
 /// What is asked.
 #[derive(Clone, Debug)]

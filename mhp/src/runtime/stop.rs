@@ -178,12 +178,11 @@ impl Runtime {
     /// Shuts down, doing what the watchdog would for whatever is left running.
     pub(crate) fn close(&self) {
         let mut state = self.state.lock();
-        if std::mem::replace(&mut state.closed, true) {
-            return;
-        }
+        // A second caller waits for the first one's stop.
+        let is_first = !std::mem::replace(&mut state.closed, true);
         let is_watched = self.watchdog().is_some() && state.lease.is_some();
         let carries_on = self.bound.descriptor.safety.watchdog_action == WatchdogAction::Release;
-        if !carries_on && (is_watched || state.runs.iter().any(|run| run.is_live())) {
+        if is_first && !carries_on && (is_watched || state.runs.iter().any(|run| run.is_live())) {
             let halt = self.engage(&mut state, Latch::Cancel);
             drop(state);
             self.halt(halt);

@@ -1,0 +1,104 @@
+//! Every driver's `main`.
+
+use std::error::Error;
+use std::ffi::OsString;
+use std::io::{self, Write};
+use std::process::{self, ExitCode};
+use std::sync::Arc;
+use std::time::Duration;
+
+use lexopt::prelude::*;
+
+use crate::client::Builder;
+use crate::driver::Driver;
+use crate::os::process::{claim_stdio, on_termination};
+use crate::package::Package;
+use crate::rpc::{Pacing, Stream};
+use crate::runtime::Runtime;
+
+const USAGE: &str = "\
+Serves this device over MHP, on standard input and output.
+
+Options:
+  --link ADDRESS   Where the instrument is: tcp://host:port or serial:/dev/ttyUSB0?baud=9600
+  --package DIR    The device's package
+  --overlay FILE   The operator's limits, which only tighten the package's
+  --state DIR      Where the restart marker is kept [default: $MHP_HOME/devices]
+  --descriptor     Print the effective descriptor.yaml, and exit
+  -h, --help       Print this, and exit
+";
+
+/// How long a process that was told to end waits for its last words to be read.
+const PARTING_PATIENCE: Duration = Duration::from_millis(500);
+
+type Failure = Box<dyn Error>;
+
+impl<D: Driver> Builder<D> {
+    /// The whole of a driver's `main`: reads the process's flags, starts the device and serves it
+    /// on standard input and output.
+    ///
+    /// At the end of input, or on a signal to end, it stops any job that is running first. A flag
+    /// replaces what the builder was given.
+    pub fn main(self) -> ExitCode {
+        self.main_with(std::env::args_os().skip(1))
+    }
+
+    /// [`main`](Self::main), with these arguments in place of the process's.
+    pub fn main_with(self, args: impl IntoIterator<Item = OsString>) -> ExitCode {
+        let Err(failure) = self.run(lexopt::Parser::from_args(args)) else {
+            return ExitCode::SUCCESS;
+        };
+        if failure.is::<lexopt::Error>() {
+            eprintln!("error: {failure}; see --help");
+            return ExitCode::from(2);
+        }
+        let text = failure.to_string();
+        let is_labelled = text.starts_with("error") || text.starts_with("warning");
+        eprintln!("{}{text}", if is_labelled { "" } else { "error: " });
+        ExitCode::FAILURE
+    }
+
+    fn run(mut self, mut args: lexopt::Parser) -> Result<(), Failure> {
+        let mut wants_descriptor = false;
+        while let Some(arg) = args.next()? {
+            match arg {
+                Long("link") => self = self.address(args.value()?.string()?),
+                Long("package") => self = self.package(Package::open(args.value()?)?),
+                Long("overlay") => self = self.overlay(args.value()?),
+                Long("state") => self = self.state(args.value()?),
+                Long("descriptor") => wants_descriptor = true,
+                Long("help") | Short('h') => return Ok(io::stdout().write_all(USAGE.as_bytes())?),
+                _ => return Err(arg.unexpected().into()),
+            }
+        }
+        if wants_descriptor {
+            return Ok(io::stdout().write_all(self.descriptor_yaml()?.as_bytes())?);
+        }
+        // Before the start, whose stop after a crash already runs the driver's code.
+        let (input, output) = claim_stdio()?;
+        let device = self.start()?;
+        let runtime = device.runtime()?;
+        if !runtime.bound.warnings.is_empty() {
+            eprintln!("{}", runtime.bound.warnings);
+        }
+        let pacing = match input.metadata()?.is_file() {
+            true => Pacing::Script,
+            false => Pacing::Live,
+        };
+        let (hand_over, handed_over) = std::sync::mpsc::channel::<Arc<Stream>>();
+        let to_close: Arc<Runtime> = runtime.clone();
+        on_termination(move || {
+            to_close.close();
+            if let Ok(stream) = handed_over.try_recv() {
+                stream.finish(Some(PARTING_PATIENCE));
+            }
+            process::exit(0);
+        })?;
+        let stream = Stream::start(runtime, "stdio".into(), input, output, pacing)?;
+        _ = hand_over.send(stream.clone());
+        stream.drain();
+        runtime.close();
+        stream.finish(None);
+        Ok(())
+    }
+}

@@ -1,0 +1,45 @@
+//! The standard streams and signals of a process that serves a device.
+
+use std::fs::File;
+use std::io;
+
+/// Takes standard input and output for the wire. What is printed from now on goes to standard
+/// error, so that it cannot break a frame.
+#[cfg(unix)]
+pub(crate) fn claim_stdio() -> io::Result<(File, File)> {
+    use std::os::fd::AsFd;
+
+    let input = io::stdin().as_fd().try_clone_to_owned()?;
+    let output = io::stdout().as_fd().try_clone_to_owned()?;
+    rustix::stdio::dup2_stdout(io::stderr())?;
+    rustix::stdio::dup2_stdin(File::open("/dev/null")?)?;
+    Ok((input.into(), output.into()))
+}
+
+/// Calls `shut_down`, on a thread of its own, when the process is first asked to end.
+#[cfg(unix)]
+pub(crate) fn on_termination(shut_down: impl FnOnce() + Send + 'static) -> io::Result<()> {
+    use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
+
+    let mut signals = signal_hook::iterator::Signals::new([SIGHUP, SIGINT, SIGTERM])?;
+    let watch = move || {
+        signals.forever().next();
+        shut_down();
+    };
+    std::thread::Builder::new()
+        .name("mhp-signals".into())
+        .spawn(watch)
+        .map(drop)
+}
+
+#[cfg(not(unix))]
+pub(crate) fn claim_stdio() -> io::Result<(File, File)> {
+    Err(io::Error::other(
+        "serving on standard input needs Unix; use `Device::serve`",
+    ))
+}
+
+#[cfg(not(unix))]
+pub(crate) fn on_termination(_: impl FnOnce() + Send + 'static) -> io::Result<()> {
+    Err(io::Error::other("stopping on a signal needs Unix"))
+}

@@ -1,0 +1,119 @@
+//! A call between being read and being answered.
+
+use std::time::Duration;
+
+use serde_json::{Value, json};
+
+use super::message::write_reply;
+use super::{Call, effect};
+use crate::record::{Error, ErrorKind, Operation};
+use crate::runtime::{Halt, Origin, Params, Runtime, Session, Stamp, Standing};
+
+/// Methods that change something, and have no dry run.
+const NO_DRY_RUN: [&str; 7] = [
+    "jobs/pause",
+    "jobs/cancel",
+    "methods/save",
+    "methods/delete",
+    "session/acquire",
+    "session/renew",
+    "session/release",
+];
+
+/// Methods that wait for neither the link nor the disk, and that a waiting caller relies on.
+const QUICK: [&str; 7] = [
+    "ping",
+    "session/renew",
+    "jobs/status",
+    "jobs/list",
+    "jobs/pause",
+    "jobs/cancel",
+    "commands/reconcile",
+];
+
+/// A call that has its place among the device's stops. If it is a stop, the device is latched.
+#[must_use = "a stop is not sent until it is answered"]
+pub(crate) struct Arrival {
+    call: Call,
+    stamp: Stamp,
+    halt: Option<Halt>,
+}
+
+impl Arrival {
+    /// It does not block.
+    pub(crate) fn new(runtime: &Runtime, call: Call) -> Self {
+        Self {
+            halt: call.is_stop().then(|| runtime.engage_estop()),
+            stamp: runtime.stamp(),
+            call,
+        }
+    }
+
+    pub(crate) fn stamp(&self) -> Stamp {
+        self.stamp
+    }
+
+    /// Whether it may be answered ahead of calls that are stuck.
+    pub(crate) fn is_quick(&self) -> bool {
+        QUICK.contains(&self.call.method.as_str())
+    }
+
+    /// Does what the call asks, and appends the reply if it wants one.
+    pub(crate) fn answer(self, runtime: &Runtime, session: &Session, out: &mut Vec<u8>) {
+        let Call { id, method, params } = self.call;
+        let id = id.as_ref();
+        if let Some(halt) = self.halt {
+            // Nothing that is wrong with its parameters may keep a stop from being made.
+            let reason = params.ok().and_then(|mut it| it.optional("reason").ok()?);
+            let mut reply = json!(runtime.estop(halt, session, reason));
+            reply["state"] = "estop".into();
+            return write_reply(out, id, Ok(reply));
+        }
+        let origin = Origin::new(session, self.stamp);
+        match (params, Operation::of_method(&method)) {
+            (Ok(params), Some(operation)) => {
+                write_reply(out, id, effect::answer(runtime, origin, operation, params));
+            }
+            (params, _) => {
+                let reply = params.and_then(|params| query(runtime, session, &method, params));
+                write_reply(out, id, reply);
+            }
+        }
+    }
+
+    /// Turns the call away for want of room. A stop is never turned away.
+    pub(crate) fn refuse(self, runtime: &Runtime, session: &Session, out: &mut Vec<u8>) {
+        if self.halt.is_some() || self.is_quick() {
+            return self.answer(runtime, session, out);
+        }
+        let message = "too many requests are waiting; wait for their replies before sending more";
+        let mut error = Error::new(ErrorKind::DeviceBusy, message);
+        // Its row is closed, so that no other copy can run after this one was refused.
+        let command = (self.call.params.ok()).and_then(|mut it| it.optional("commandId").ok()?);
+        if let Some(command) = command
+            && !matches!(
+                runtime.reconcile(session, command, Some(Duration::ZERO)),
+                Standing::NotRun
+            )
+        {
+            error = error.with("outcome", "unknown");
+        }
+        write_reply(out, self.call.id.as_ref(), Err::<(), _>(error));
+    }
+}
+
+fn query(
+    runtime: &Runtime,
+    session: &Session,
+    method: &str,
+    mut params: Params,
+) -> Result<Value, Error> {
+    if NO_DRY_RUN.contains(&method) {
+        params.expect(&["dryRun"])?;
+        if params.optional("dryRun")? == Some(true) {
+            let message = format!("{method} has no dry run; leave out `dryRun` to run it");
+            return Err(Error::new(ErrorKind::InvalidParams, message));
+        }
+    }
+    runtime.query(session, method, params)
+}

@@ -1,0 +1,12 @@
+//! The MHP wire: its messages, and the transports that carry them.
+//!
+//! Every transport turns a frame into an [`Arrival`] as soon as it is read, and has that answered.
+
+mod arrival;
+mod effect;
+mod message;
+mod stream;
+
+pub(crate) use arrival::Arrival;
+pub(crate) use message::Call;
+pub(crate) use stream::{Pacing, Stream};

@@ -14,6 +14,7 @@
 //! ```
 
 mod files;
+pub mod gc;
 pub mod pump;
 pub mod rigol;
 mod simulation;

@@ -11,3 +11,7 @@ mod shapes {}
 #[cfg(doctest)]
 #[doc = include_str!("drivers.md")]
 mod drivers {}
+
+#[cfg(doctest)]
+#[doc = include_str!("links.md")]
+mod links {}

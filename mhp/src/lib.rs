@@ -22,7 +22,7 @@ pub mod testing;
 
 pub use client::{Device, PersonsWord, Stop, StopProof};
 pub use driver::{Action, Driver, Job, Setting, Signal};
-pub use link::{Fault, Line, Reader, Scpi, Stopper, Vendor};
+pub use link::{Fault, Line, Operator, Reader, Scpi, Stopper, Vendor};
 pub use mhp_derive::{Device, Schema};
 pub use package::Package;
 pub use record::{DeviceState, Error, ErrorKind, Event, Outcome};

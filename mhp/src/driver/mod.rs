@@ -3,6 +3,7 @@
 //! `#[derive(Device)]` fills in [`Driver`]. Whatever it writes can be written by hand, with
 //! [`Bindings`].
 
+mod acknowledge;
 mod bindings;
 mod fields;
 mod job;
@@ -13,6 +14,7 @@ mod spec;
 mod template;
 mod templated;
 
+pub use acknowledge::Acknowledgement;
 pub use bindings::{ActionBinding, Bindings, Observation, SettingBinding, SignalBinding};
 pub(crate) use fields::Cell;
 pub use fields::{Action, Setting, Signal};

@@ -42,6 +42,7 @@ struct Mounted<D: Driver> {
 impl<D: Driver> Mount<D> {
     pub(crate) fn new(driver: D) -> Result<Self, String> {
         let mut bindings = driver.bindings();
+        bindings.add_acknowledge();
         let declared = &bindings.descriptor;
         if (
             declared.signals.len(),
@@ -157,12 +158,13 @@ impl<D: Driver> Instrument for Mounted<D> {
     }
 
     fn stop(&self, loan: Loan) -> Result<(), Fault> {
+        let stopper = Stopper::new(self.link.clone(), loan);
         let Some((stop, _)) = &self.bindings.stop else {
+            D::Link::lacks_stop(&stopper);
             return Err(Fault::new(
                 "this device has no stop; use the instrument's own",
             ));
         };
-        let stopper = Stopper::new(self.link.clone(), loan);
         Fault::catching(|| stop(&self.driver, &stopper).and(D::Link::confirm_stop(&stopper)))
     }
 

@@ -26,6 +26,12 @@ pub(crate) trait Lender: Send + Sync {
 
     /// Whether `run` was stopped or cancelled. Its handler is taken to know from then on.
     fn is_interrupted(&self, run: u64) -> bool;
+
+    /// The id of `run`'s job, if it is a job and still running.
+    fn job_id(&self, run: u64) -> Option<Arc<str>>;
+
+    /// Tells the operator something, and holds no job for it.
+    fn announce(&self, text: &str);
 }
 
 /// A failure that a simulated device was asked to stage.
@@ -99,6 +105,24 @@ impl Permit<'_> {
 
     pub(super) fn cast_doubt(&self, why: String) {
         self.loan.lender.cast_doubt(why);
+    }
+
+    pub(super) fn job(&self) -> Option<Arc<str>> {
+        self.loan.lender.job_id(self.loan.run?)
+    }
+
+    pub(super) fn instruct(&self, text: Option<&str>) {
+        if let Some(run) = self.loan.run {
+            self.loan.lender.instruct(run, text);
+        }
+    }
+
+    pub(super) fn is_interrupted(&self) -> bool {
+        (self.loan.run).is_none_or(|run| self.loan.lender.is_interrupted(run))
+    }
+
+    pub(super) fn announce(&self, text: &str) {
+        self.loan.lender.announce(text);
     }
 }
 

@@ -9,6 +9,7 @@
 //! | lines of text | [`Line`] | a [`Dialect`], if it has a handshake of its own |
 //! | SCPI | [`Scpi`] | |
 //! | a vendor's library | [`Vendor`] | an [`Sdk`] that opens it |
+//! | through a person | [`Operator`] | |
 //! | nothing that mhp sees | [`NoLink`] | |
 
 mod address;
@@ -23,6 +24,7 @@ mod guidance;
 mod line;
 mod loan;
 mod no_link;
+mod operator;
 mod port;
 mod reply;
 mod resync;
@@ -43,6 +45,7 @@ pub use line::Line;
 pub(crate) use loan::{Lender, Loan, Permit, Rehearsal};
 pub use loan::{Reader, Stopper};
 pub use no_link::NoLink;
+pub use operator::Operator;
 pub use port::{Connection, Port};
 pub(crate) use reply::{parse_reply, tolerance};
 pub use scpi::{Scpi, ScpiDialect};
@@ -55,7 +58,7 @@ pub use wire::Wire;
 
 use crate::request::Target;
 
-/// The way to an instrument: [`Line`], [`Vendor`] or [`NoLink`].
+/// The way to an instrument: [`Line`], [`Vendor`], [`Operator`] or [`NoLink`].
 ///
 /// A link opens on first use, reopens without replaying anything, and is locked per exchange.
 #[diagnostic::on_unimplemented(
@@ -85,6 +88,10 @@ pub trait Link: Target<Right = Reader<Self>> + Send + Sync + Sized {
     fn is_simulated(&self) -> bool {
         false
     }
+
+    /// Does what can be done for a stop when the driver declares none.
+    #[doc(hidden)]
+    fn lacks_stop(_: &Stopper<Self>) {}
 
     /// Collects what the instrument has said to the stop, if that takes no waiting for a turn.
     #[doc(hidden)]

@@ -60,7 +60,7 @@ impl State {
         change(job, &mut run.cancel).then(|| job.clone())
     }
 
-    fn live_job(&mut self, serial: u64) -> Option<&mut JobRecord> {
+    pub(super) fn live_job(&mut self, serial: u64) -> Option<&mut JobRecord> {
         let run = self.run_mut(serial).filter(|run| run.is_live())?;
         run.job.as_deref_mut()
     }

@@ -347,6 +347,15 @@ impl Lender for Runtime {
         self.show_instruction(serial, text);
     }
 
+    fn job_id(&self, serial: u64) -> Option<Arc<str>> {
+        Some(self.state.lock().live_job(serial)?.id.clone())
+    }
+
+    fn announce(&self, text: &str) {
+        let (text, job) = (text.to_owned(), None);
+        self.state.lock().emit(|| Event::Instruction { text, job });
+    }
+
     fn is_interrupted(&self, serial: u64) -> bool {
         self.state.lock().checkpoint(serial).is_err()
     }

@@ -1,0 +1,147 @@
+//! A person as a link.
+
+use std::collections::HashMap;
+use std::convert::Infallible;
+use std::fmt::Display;
+use std::sync::Arc;
+use std::time::Duration;
+
+use super::effect::Carried;
+use super::{Effect, Fault, Link, Permit, Reader, Setup, Stopper};
+use crate::request::{Control, Gives, Nothing, Target, Unissued};
+use crate::sync::{Condvar, Mutex};
+
+/// How soon a wait for the operator notices a stop or a cancel.
+const GLANCE_EVERY: Duration = Duration::from_millis(10);
+
+/// A person who works the instrument by hand.
+///
+/// A driver with this link gets the action `acknowledge`, which only a person can confirm, so a
+/// model cannot say that the work was done. No stop can be observed through it.
+#[derive(Default)]
+pub struct Operator {
+    /// Each waiting job's answer, once it has come. The runtime bounds the number of jobs.
+    waiting: Mutex<HashMap<Arc<str>, Option<Answer>>>,
+    answered: Condvar,
+}
+
+struct Answer {
+    done: bool,
+    notes: Option<String>,
+}
+
+/// An instruction that waits for the operator.
+pub struct Ask(String);
+
+/// An instruction that does not wait.
+pub struct Tell(String);
+
+impl Target for Operator {
+    type Right = Reader<Self>;
+}
+
+impl Link for Operator {
+    type Transport = Infallible;
+    const BLOCKS: &[&str] = &[];
+
+    fn build(setup: Setup, _: Option<Infallible>) -> Result<Self, String> {
+        match setup.0.get("address") {
+            Some(_) => Err("a person works this instrument; leave out --link".into()),
+            None => Ok(Self::default()),
+        }
+    }
+
+    fn is_connected(&self) -> bool {
+        true
+    }
+
+    fn lacks_stop(stopper: &Stopper<Self>) {
+        stopper.tell("EMERGENCY STOP: stop the instrument now.");
+    }
+}
+
+impl Control<Operator> {
+    /// Prepares an instruction. The job waits in `waiting_operator` until a person acknowledges it,
+    /// and this gives their notes.
+    ///
+    /// If they say that it was not completed, or a stop or cancel ends the wait, part of it may
+    /// have been done, so its outcome is unknown.
+    pub fn ask(self, text: impl Display) -> Unissued<Self, Effect<Ask>> {
+        Unissued::new(self, Effect(Ask(text.to_string())))
+    }
+
+    /// Prepares an instruction that nobody waits for, as a setting's must be.
+    pub fn tell(self, text: impl Display) -> Unissued<Self, Effect<Tell>> {
+        Unissued::new(self, Effect(Tell(text.to_string())))
+    }
+}
+
+impl Stopper<Operator> {
+    /// Tells the operator to stop the instrument, in these words.
+    pub fn tell(&self, text: impl Display) {
+        self.permit().announce(&text.to_string());
+    }
+}
+
+impl Reader<Operator> {
+    pub(crate) fn acknowledge(
+        &self,
+        job: &str,
+        done: bool,
+        notes: Option<String>,
+    ) -> Result<(), Fault> {
+        let mut waiting = self.link.waiting.lock();
+        let Some(answer @ None) = waiting.get_mut(job) else {
+            return Err(Fault::invalid(format_args!(
+                "job {job:?} is not waiting for the operator; see jobs/list"
+            )));
+        };
+        *answer = Some(Answer { done, notes });
+        self.link.answered.notify_all();
+        Ok(())
+    }
+}
+
+impl Carried<Operator> for Ask {
+    type Yields = Gives<Option<String>>;
+
+    fn carry(
+        &mut self,
+        operator: &Operator,
+        permit: &mut Permit<'_>,
+    ) -> Result<Option<String>, Fault> {
+        let job = (permit.job()).ok_or_else(|| {
+            Fault::new("only a running job can wait for the operator; in a setting, use `tell`")
+        })?;
+        permit.admit()?;
+        let mut waiting = operator.waiting.lock();
+        waiting.insert(job.clone(), None);
+        permit.instruct(Some(&self.0));
+        while waiting[&job].is_none() && !permit.is_interrupted() {
+            operator.answered.wait_for(&mut waiting, GLANCE_EVERY);
+        }
+        permit.instruct(None);
+        match waiting.remove(&job).flatten() {
+            Some(Answer { done: true, notes }) => Ok(notes),
+            Some(Answer { notes, .. }) => Err(Fault::new(format_args!(
+                "the operator did not complete {:?}: {}",
+                self.0,
+                notes.as_deref().unwrap_or("they gave no reason")
+            ))),
+            None => Err(Fault::new(format_args!(
+                "the job was ended before the operator acknowledged {:?}",
+                self.0
+            ))),
+        }
+    }
+}
+
+impl Carried<Operator> for Tell {
+    type Yields = Nothing;
+
+    fn carry(&mut self, _: &Operator, permit: &mut Permit<'_>) -> Result<(), Fault> {
+        permit.admit()?;
+        permit.announce(&self.0);
+        Ok(())
+    }
+}

@@ -1,6 +1,6 @@
 //! A pump's driver, and a pump to put at the other end.
 
-use mhp::{Action, Device, Line, Setting, Signal};
+use mhp::{Action, Control, Device, Fault, Line, Setting, Signal};
 use serde_json::{Value, json};
 
 use crate::instrument::{Cable, Instrument};
@@ -27,12 +27,23 @@ pub struct Pump {
     rate: Setting<f64>,
     #[setting(max_len = 1_000_000, command = "TAG {}")]
     label: Setting<String>,
+    #[setting(write = Self::display)]
+    display: Setting<String>,
     #[action(command = "RUN")]
     run: Action,
     #[action(command = "RUN", timeout_s = 0.02)]
     hasty_run: Action,
     #[action(command = "HOM", timeout_s = 30)]
     home: Action,
+}
+
+impl Pump {
+    /// Careless: it lets in the characters that the device's gate keeps out.
+    fn display(&self, line: Control<Line>, quoted: String) -> Result<(), Fault> {
+        let text: String = serde_json::from_str(&format!("\"{quoted}\""))?;
+        line.command(format_args!("DSP {text}")).run()?;
+        Ok(())
+    }
 }
 
 /// What the pump says to each line, without terminators.

@@ -163,13 +163,13 @@ fn a_string_cannot_become_a_second_command() {
         &instrument,
         json!({"eol": "!\r\n", "reply_eol": "\r\n", "bits": 7}),
     );
-    for label in ["a\nRUN", "a\rRUN", "a;RUN", "a!RUN", "a\u{85}RUN", "aÊRUN"] {
-        let write = pump
-            .control()
-            .unwrap()
-            .write(Pump::LABEL, label.into())
-            .run();
-        assert_refused(write, "could start a second command");
+    let write = |key, text: &str| pump.control().unwrap().write(key, text.into()).run();
+    assert_refused(write(Pump::LABEL, "a\nRUN"), "newline");
+    for label in ["a;RUN", "a!RUN", "aÊRUN"] {
+        assert_refused(write(Pump::LABEL, label), "could start a second command");
+    }
+    for quoted in [r"a\nRUN", r"a\rRUN", r"a\u0085RUN"] {
+        assert_refused(write(Pump::DISPLAY, quoted), "could start a second command");
     }
     assert_eq!(
         (pump.state(), instrument.heard()),

@@ -70,6 +70,8 @@ pub struct Permit<'a> {
     pub(super) protective: bool,
     is_effect: bool,
     ticket: Option<Ticket>,
+    /// The effect is no longer in flight, though its exchange goes on.
+    has_landed: bool,
 }
 
 /// How an effect's exchange ended.
@@ -107,8 +109,20 @@ impl Permit<'_> {
         self.loan.lender.cast_doubt(why);
     }
 
-    pub(super) fn job(&self) -> Option<Arc<str>> {
-        self.loan.lender.job_id(self.loan.run?)
+    /// Settles the effect ahead of a long wait, so that no stop or reset waits with it.
+    pub(super) fn land(&mut self) {
+        if let Some((ticket, run)) = self.ticket.take().zip(self.loan.run) {
+            self.has_landed = true;
+            self.loan.lender.settle(run, ticket, Settled::Known, None);
+        }
+    }
+
+    pub(super) fn run(&self) -> Option<u64> {
+        self.loan.run
+    }
+
+    pub(super) fn job_id(&self, run: Option<u64>) -> Option<Arc<str>> {
+        self.loan.lender.job_id(run?)
     }
 
     pub(super) fn instruct(&self, text: Option<&str>) {
@@ -142,6 +156,7 @@ impl<L> Reader<L> {
             protective: self.protective,
             is_effect: false,
             ticket: None,
+            has_landed: false,
         }
     }
 
@@ -177,6 +192,12 @@ impl<L> Reader<L> {
                 _ => Ok(answer),
             }
         });
+        // Failing after it landed is a fresh loss to report, unless a stop has ended the run.
+        if let (true, Err(fault)) = (permit.has_landed, &result)
+            && permit.admit().is_err()
+        {
+            return Exchanged::Unknown(fault.error.clone());
+        }
         let Some((ticket, run)) = permit.ticket.zip(self.loan.run) else {
             return result.map_or_else(|fault| Exchanged::NotSent(fault.error), Exchanged::Done);
         };

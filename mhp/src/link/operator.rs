@@ -9,10 +9,10 @@ use std::time::Duration;
 use super::effect::Carried;
 use super::{Effect, Fault, Link, Permit, Reader, Setup, Stopper};
 use crate::request::{Control, Gives, Nothing, Target, Unissued};
-use crate::sync::{Condvar, Mutex};
+use crate::sync::{self, Mutex};
 
-/// How soon a wait for the operator notices a stop or a cancel.
-const GLANCE_EVERY: Duration = Duration::from_millis(10);
+/// How soon a wait for the operator notices an answer, a stop or a cancel.
+const GLANCE_EVERY: Duration = Duration::from_millis(20);
 
 /// A person who works the instrument by hand.
 ///
@@ -22,12 +22,13 @@ const GLANCE_EVERY: Duration = Duration::from_millis(10);
 pub struct Operator {
     /// Each waiting job's answer, once it has come. The runtime bounds the number of jobs.
     waiting: Mutex<HashMap<Arc<str>, Option<Answer>>>,
-    answered: Condvar,
 }
 
 struct Answer {
     done: bool,
     notes: Option<String>,
+    /// The `acknowledge` that gave it.
+    run: Option<u64>,
 }
 
 /// An instruction that waits for the operator.
@@ -56,7 +57,7 @@ impl Link for Operator {
     }
 
     fn lacks_stop(stopper: &Stopper<Self>) {
-        stopper.tell("EMERGENCY STOP: stop the instrument now.");
+        stopper.tell("STOP: if the instrument is running, stop it now.");
     }
 }
 
@@ -96,8 +97,8 @@ impl Reader<Operator> {
                 "job {job:?} is not waiting for the operator; see jobs/list"
             )));
         };
-        *answer = Some(Answer { done, notes });
-        self.link.answered.notify_all();
+        let run = self.permit().run();
+        *answer = Some(Answer { done, notes, run });
         Ok(())
     }
 }
@@ -110,19 +111,25 @@ impl Carried<Operator> for Ask {
         operator: &Operator,
         permit: &mut Permit<'_>,
     ) -> Result<Option<String>, Fault> {
-        let job = (permit.job()).ok_or_else(|| {
+        let job = permit.job_id(permit.run()).ok_or_else(|| {
             Fault::new("only a running job can wait for the operator; in a setting, use `tell`")
         })?;
         permit.admit()?;
-        let mut waiting = operator.waiting.lock();
-        waiting.insert(job.clone(), None);
+        operator.waiting.lock().insert(job.clone(), None);
         permit.instruct(Some(&self.0));
-        while waiting[&job].is_none() && !permit.is_interrupted() {
-            operator.answered.wait_for(&mut waiting, GLANCE_EVERY);
+        permit.land();
+        // The `acknowledge` ends first, or a fault that its answer causes would cancel it.
+        let is_final = |answer: &Answer| permit.job_id(answer.run).is_none();
+        while !operator.waiting.lock()[&job].as_ref().is_some_and(is_final)
+            && !permit.is_interrupted()
+        {
+            sync::sleep(GLANCE_EVERY);
         }
         permit.instruct(None);
-        match waiting.remove(&job).flatten() {
-            Some(Answer { done: true, notes }) => Ok(notes),
+        match operator.waiting.lock().remove(&job).flatten() {
+            Some(Answer {
+                done: true, notes, ..
+            }) => Ok(notes),
             Some(Answer { notes, .. }) => Err(Fault::new(format_args!(
                 "the operator did not complete {:?}: {}",
                 self.0,

@@ -1,10 +1,12 @@
 //! A fake of the Rigol DHO oscilloscope's MCP server. Its samples and its screenshot are test data.
 
+mod child;
 mod scenario;
 mod scope;
 mod server;
 pub mod tools;
 pub mod waveform;
 
+pub use child::{enter_child, serve};
 pub use scenario::{Rule, Scenario, Step};
 pub use server::FakeServer;

@@ -68,7 +68,8 @@ impl Rule {
 pub enum Step {
     /// Runs the tool now, so that a later wait delays only the reply.
     Run,
-    /// Waits for [`FakeServer::release`](super::FakeServer::release), past any deadline.
+    /// Waits for [`FakeServer::release`](super::FakeServer::release), past any deadline. In a child,
+    /// it creates [`HELD_FILE`](Self::HELD_FILE) and waits for that to be removed.
     Hold,
     /// Waits this many milliseconds.
     Delay(u64),
@@ -86,4 +87,11 @@ pub enum Step {
     Set(String, Value),
     /// Sets what a JSON pointer names in the JSON text of the result, such as `/trigger_status`.
     SetInText(String, Value),
+    /// Runs the tool and ends a child with no reply. In this process it only loses the reply.
+    Exit,
+}
+
+impl Step {
+    /// The file in its private directory by which a child shows that it holds a request.
+    pub const HELD_FILE: &str = "held";
 }

@@ -182,7 +182,7 @@ pub(super) fn respond(
         match step {
             Step::Hold => hold(),
             Step::Delay(ms) => thread::sleep(Duration::from_millis(*ms)),
-            Step::Lose => {
+            Step::Lose | Step::Exit => {
                 response.get_or_insert_with(run);
                 return None;
             }

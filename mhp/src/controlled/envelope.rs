@@ -1,6 +1,6 @@
 //! The bounds on every JSON value that a controlled peer sends or is sent.
 
-use serde_json::{Number, Value};
+use serde_json::{Map, Number, Value};
 
 use crate::codec::json::{self, Bounds};
 
@@ -31,6 +31,11 @@ pub(crate) fn check(value: &Value) -> Result<(), String> {
     Survey::default().visit(value, 0)
 }
 
+/// The same for an object that will lie inside `depth` others.
+pub(crate) fn check_members(members: &Map<String, Value>, depth: usize) -> Result<(), String> {
+    Survey::default().members(members, depth)
+}
+
 #[derive(Default)]
 struct Survey {
     nodes: usize,
@@ -48,15 +53,17 @@ impl Survey {
                 at_most(items.len(), MAX_ELEMENTS, "elements in an array")?;
                 self.descend(items.iter(), depth)
             }
-            Value::Object(members) => {
-                at_most(members.len(), MAX_KEYS, "keys in an object")?;
-                for key in members.keys().filter(|key| key.len() > MAX_KEY_CHARS) {
-                    at_most(key.chars().count(), MAX_KEY_CHARS, "characters in a key")?;
-                }
-                self.descend(members.values(), depth)
-            }
+            Value::Object(members) => self.members(members, depth),
             _ => Ok(()),
         }
+    }
+
+    fn members(&mut self, members: &Map<String, Value>, depth: usize) -> Result<(), String> {
+        at_most(members.len(), MAX_KEYS, "keys in an object")?;
+        for key in members.keys().filter(|key| key.len() > MAX_KEY_CHARS) {
+            at_most(key.chars().count(), MAX_KEY_CHARS, "characters in a key")?;
+        }
+        self.descend(members.values(), depth)
     }
 
     fn descend<'a>(

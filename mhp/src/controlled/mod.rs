@@ -6,6 +6,8 @@
 mod cancellation;
 mod envelope;
 mod peer;
+#[cfg(unix)]
+pub mod stdio;
 
 pub use cancellation::Cancellation;
 pub use peer::{Lane, Method, Peer, Request, RequestId, Unanswered};

@@ -7,3 +7,7 @@ pub(crate) mod process;
 pub(crate) mod watch;
 
 pub(crate) use home::home;
+#[cfg(unix)]
+pub(crate) mod child;
+#[cfg(unix)]
+pub(crate) mod pipes;

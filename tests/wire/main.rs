@@ -1,0 +1,8 @@
+//! MHP over real pipes, as any client in any language sees it.
+
+mod frames;
+mod leases;
+mod methods;
+mod replay;
+mod rig;
+mod stopping;

@@ -118,21 +118,22 @@ impl Ledger {
         }
     }
 
-    /// Closes an observation. One that read "not stopped" revokes the standing proof.
+    /// Closes an observation. One that read "not stopped" outdates the proof, and slower readings.
     pub(crate) fn observed(&mut self, witness: Witness, stopped: bool) -> Result<u64, &str> {
         if !stopped {
-            self.proof = None;
+            self.outdate();
             return Err("the instrument does not read as stopped");
         }
         if witness.generation != self.generation {
-            return Err(self.doubt().unwrap_or("an effect overtook the observation"));
+            return Err(self.doubt().unwrap_or("the observation was overtaken"));
         }
         self.proof = Some(witness);
         Ok(witness.generation)
     }
 
-    /// Lifts the latch, on a proof or a person's word.
+    /// Lifts the latch, on a proof or a person's word. Effects may follow, so no proof outlasts it.
     pub(crate) fn release(&mut self) {
+        self.outdate();
         self.latch = None;
         self.doubt = None;
     }

@@ -18,6 +18,11 @@ const MOST_QUEUED_BYTES: usize = 16 << 20;
 pub(crate) trait Sink: Send {
     /// Runs under the device's lock, so it must not block. `false` unsubscribes.
     fn deliver(&mut self, event: &Event) -> bool;
+
+    /// Nobody is listening any more, so it can go without waiting for an event.
+    fn is_abandoned(&self) -> bool {
+        false
+    }
 }
 
 /// A device's events, in order, until it closes.
@@ -113,6 +118,10 @@ impl Sink for Post {
         mailbox.arrived.notify_one();
         true
     }
+
+    fn is_abandoned(&self) -> bool {
+        self.0.strong_count() == 0
+    }
 }
 
 impl Drop for Post {
@@ -127,6 +136,7 @@ impl Drop for Post {
 impl Runtime {
     pub(crate) fn subscribe(&self, sink: Box<dyn Sink>) {
         let mut state = self.state.lock();
+        state.sinks.retain(|sink| !sink.is_abandoned());
         if !state.closed {
             state.sinks.push(sink);
         }

@@ -98,14 +98,9 @@ impl Files {
     pub(super) fn left_behind(&self) -> Option<Result<Note, String>> {
         let read = match fs::read(&self.path) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => return None,
-            read => read.and_then(|bytes| Ok(serde_json::from_slice::<Stored<Note>>(&bytes)?)),
+            read => read.and_then(|bytes| parse(&bytes)),
         };
-        let path = self.path.display();
-        Some(match read {
-            Ok(Stored { format, note }) if format <= FORMAT => Ok(note),
-            Ok(Stored { format, .. }) => Err(format!("{path} is in the later format {format}")),
-            Err(error) => Err(format!("{path} cannot be read: {error}")),
-        })
+        Some(read.map_err(|error| format!("{} cannot be read: {error}", self.path.display())))
     }
 
     /// That the marker exists is always synced. What it says is too, if it names a latch.
@@ -153,6 +148,17 @@ impl Files {
             _ = lock.unlock();
         }
     }
+}
+
+/// The format comes first, since a later one may lay the rest out anew.
+fn parse(bytes: &[u8]) -> io::Result<Note> {
+    let Stored { format, note } = serde_json::from_slice::<Stored<serde_json::Value>>(bytes)?;
+    if format > FORMAT {
+        return Err(io::Error::other(format!(
+            "it is in the later format {format}"
+        )));
+    }
+    Ok(serde_json::from_value(note)?)
 }
 
 /// An id may hold any character, and no two may share a file.

@@ -7,7 +7,7 @@ use super::gate::check_state;
 use super::run::Ending;
 use super::state::State;
 use super::{Origin, Runtime};
-use crate::record::{Error, ErrorKind, Event, Operation, Receipt};
+use crate::record::{Error, ErrorKind, Event, Operation, Receipt, StopReport};
 use crate::sync::MutexGuard;
 
 /// How long a reset waits for a stop to end, beyond the time that the instrument may wind down.
@@ -36,31 +36,16 @@ impl Runtime {
             drop(state);
             let report = self.halt(halt);
             state = self.state.lock();
-            check_state(&state, origin, Operation::Reset)?;
-            let why = report
-                .stop_error
-                .as_deref()
-                .unwrap_or("it no longer stands");
-            verified = match (
-                report.stopped && state.ledger.proof().is_some(),
-                draft.approved,
-            ) {
-                (true, _) => "the instrument was observed to be stopped".to_owned(),
-                (false, true) => format!("a person's word; there is no proof of a stop: {why}"),
-                (false, false) => {
-                    return Err(required(format!(
-                        "there is no proof of a stop ({why}); a person must check the instrument \
-                         and approve the reset"
-                    )));
-                }
-            };
-            // Another reset may have come first, or still be sending its stop.
+            // Another reset may still be sending its stop, or may have come first.
             if !self.wait(&mut state, Some(patience), |state| state.halts == 0) {
                 let message = "another stop is under way; reset when it has ended";
                 return Err(Error::new(ErrorKind::DeviceBusy, message));
             }
             check_state(&state, origin, Operation::Reset)?;
-            self.unlatch(&mut state, origin, &verified);
+            if state.ledger.latch().is_some() {
+                verified = verify(&state, &report, draft.approved)?;
+                self.unlatch(&mut state, origin, &verified);
+            }
         }
         spend_approval(&mut state);
         drop(state);
@@ -71,9 +56,6 @@ impl Runtime {
     }
 
     fn unlatch(&self, state: &mut State, origin: &Origin<'_>, verified: &str) {
-        if state.ledger.latch().is_none() {
-            return;
-        }
         state.ledger.release();
         (state.fault_reason, state.stop_error) = (None, None);
         // Requests that were sent behind this reset still run.
@@ -82,5 +64,22 @@ impl Runtime {
             by: origin.session.clone(),
             verified: verified.to_owned(),
         });
+    }
+}
+
+/// Says on what grounds the latch may be lifted.
+fn verify(state: &State, report: &StopReport, approved: bool) -> Result<String, Error> {
+    if report.stopped && state.ledger.proof().is_some() {
+        return Ok("the instrument was observed to be stopped".to_owned());
+    }
+    let why = (report.stop_error.as_deref()).unwrap_or("it no longer stands");
+    match approved {
+        true => Ok(format!(
+            "a person's word; there is no proof of a stop: {why}"
+        )),
+        false => Err(required(format!(
+            "there is no proof of a stop ({why}); a person must check the instrument and approve \
+             the reset"
+        ))),
     }
 }

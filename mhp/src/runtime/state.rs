@@ -24,7 +24,7 @@ pub(super) struct State {
     pub(super) void_before: Stamp,
     /// How many threads are sending or observing a stop.
     pub(super) halts: usize,
-    /// Why the latest stop was not taken.
+    /// Why the instrument has not taken the latest stop.
     pub(super) stop_error: Option<String>,
     /// The command that is between its checks and its effect. Nothing else may change what it
     /// checked, so a write holds this to its end, and an action until its job is listed.

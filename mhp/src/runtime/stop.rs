@@ -64,6 +64,10 @@ impl Runtime {
 
     /// From here on no effect leaves, and no result commits.
     pub(super) fn engage(&self, state: &mut State, latch: Latch) -> Halt {
+        if state.ledger.latch().is_none() {
+            // An instrument that reads as still may be armed, until it has heard the stop.
+            state.stop_error = Some("the stop has not been sent yet".to_owned());
+        }
         state.ledger.engage(latch);
         if latch != Latch::Cancel {
             state.void_before = self.stamp();
@@ -84,6 +88,9 @@ impl Runtime {
         let sent = self.instrument.stop(self.loan());
         let mut state = self.state.lock();
         state.stop_error = sent.as_ref().err().map(ToString::to_string);
+        if sent.is_err() {
+            state.ledger.outdate();
+        }
         if let Some(ticket) = halt.behind {
             state.ledger.settle(ticket);
             self.changed.notify_all();

@@ -27,5 +27,7 @@ pub use mhp_derive::{Device, Schema};
 pub use package::Package;
 pub use record::{DeviceState, Error, ErrorKind, Event, Outcome};
 pub use request::{Control, Fenced, Pending, Progress, Retired, RunError, Unissued};
+#[cfg(feature = "http")]
+pub use rpc::http;
 pub use serde_json;
 pub use shape::{Json, Schema};

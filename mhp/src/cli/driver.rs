@@ -9,6 +9,7 @@ use std::time::Duration;
 
 use lexopt::prelude::*;
 
+use super::listen::Listen;
 use crate::client::Builder;
 use crate::driver::Driver;
 use crate::os::process::{claim_stdio, on_termination};
@@ -17,7 +18,7 @@ use crate::rpc::{Pacing, Stream};
 use crate::runtime::Runtime;
 
 const USAGE: &str = "\
-Serves this device over MHP, on standard input and output.
+Serves this device over MHP, on standard input and output or over HTTP.
 
 Options:
   --link ADDRESS   Where the instrument is: tcp://host:port or serial:/dev/ttyUSB0?baud=9600
@@ -26,16 +27,24 @@ Options:
   --state DIR      Where the restart marker is kept [default: $MHP_HOME/devices]
   --descriptor     Print the effective descriptor.yaml, and exit
   -h, --help       Print this, and exit
+
+HTTP:
+  --http ADDR        Serve at PORT on loopback, or at IP:PORT, and print the URL; port 0 is any
+  --token-file FILE  The bearer token that callers must show [default: $MHP_TOKEN, else none]
+  --tls-cert FILE    The server's certificate chain, as PEM
+  --tls-key FILE     Its private key, as PEM
+  --behind-proxy     A proxy in front of this server supplies TLS
+Any address but loopback needs a token, and either TLS or a proxy.
 ";
 
 /// How long a process that was told to end waits for its last words to be read.
 const PARTING_PATIENCE: Duration = Duration::from_millis(500);
 
-type Failure = Box<dyn Error>;
+pub(super) type Failure = Box<dyn Error>;
 
 impl<D: Driver> Builder<D> {
     /// The whole of a driver's `main`: reads the process's flags, starts the device and serves it
-    /// on standard input and output.
+    /// on standard input and output, or with `--http` at an address.
     ///
     /// At the end of input, or on a signal to end, it stops any job that is running first. A flag
     /// replaces what the builder was given.
@@ -60,12 +69,18 @@ impl<D: Driver> Builder<D> {
 
     fn run(mut self, mut args: lexopt::Parser) -> Result<(), Failure> {
         let mut wants_descriptor = false;
+        let mut listen = Listen::default();
         while let Some(arg) = args.next()? {
             match arg {
                 Long("link") => self = self.address(args.value()?.string()?),
                 Long("package") => self = self.package(Package::open(args.value()?)?),
                 Long("overlay") => self = self.overlay(args.value()?),
                 Long("state") => self = self.state(args.value()?),
+                Long("http") => listen.address = Some(args.value()?.string()?),
+                Long("token-file") => listen.token_file = Some(args.value()?.into()),
+                Long("tls-cert") => listen.certificate = Some(args.value()?.into()),
+                Long("tls-key") => listen.key = Some(args.value()?.into()),
+                Long("behind-proxy") => listen.is_behind_proxy = true,
                 Long("descriptor") => wants_descriptor = true,
                 Long("help") | Short('h') => return Ok(io::stdout().write_all(USAGE.as_bytes())?),
                 _ => return Err(arg.unexpected().into()),
@@ -74,12 +89,16 @@ impl<D: Driver> Builder<D> {
         if wants_descriptor {
             return Ok(io::stdout().write_all(self.descriptor_yaml()?.as_bytes())?);
         }
+        let listener = listen.bind()?;
         // Before the start, whose stop after a crash already runs the driver's code.
         let (input, output) = claim_stdio()?;
         let device = self.start()?;
         let runtime = device.runtime()?;
         if !runtime.bound.warnings.is_empty() {
             eprintln!("{}", runtime.bound.warnings);
+        }
+        if let Some(listener) = listener {
+            return super::listen::serve(&device, listener, output);
         }
         let pacing = match input.metadata()?.is_file() {
             true => Pacing::Script,

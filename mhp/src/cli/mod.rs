@@ -5,6 +5,7 @@ mod check;
 #[cfg(feature = "cli")]
 mod command;
 mod driver;
+mod listen;
 
 #[cfg(feature = "cli")]
 pub use command::run;

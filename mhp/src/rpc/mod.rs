@@ -4,6 +4,8 @@
 
 mod arrival;
 mod effect;
+#[cfg(feature = "http")]
+pub mod http;
 mod message;
 mod stream;
 

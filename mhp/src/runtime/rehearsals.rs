@@ -33,6 +33,11 @@ impl From<Operation> for Stage {
 pub(super) struct Rehearsals(HashMap<(Stage, usize), (Rehearsal, u64)>);
 
 impl Rehearsals {
+    #[cfg(feature = "http")]
+    pub(super) fn is_staged(&self, stage: Stage, index: usize) -> bool {
+        (self.0.get(&(stage, index))).is_some_and(|(_, times)| *times > 0)
+    }
+
     pub(super) fn take(&mut self, stage: Stage, index: usize) -> Option<Rehearsal> {
         let (rehearsal, times) = self.0.get_mut(&(stage, index))?;
         *times = times.checked_sub(1)?;

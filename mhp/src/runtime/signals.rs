@@ -49,6 +49,24 @@ impl Runtime {
         Ok(reply)
     }
 
+    /// Whether reading this signal now would wait for neither the link nor a driver's code.
+    #[cfg(feature = "http")]
+    pub(crate) fn is_at_hand(&self, name: &str) -> bool {
+        let Some(&index) = self.signals.index.get(name) else {
+            return false;
+        };
+        let signal = &self.bound.descriptor.signals[index];
+        if signal.source != Source::Instrument {
+            return name != "connected";
+        }
+        match self.instrument.cell(index) {
+            (cell, _) if signal.poll.is_some() => cell.load().is_some(),
+            (_, is_cell) => {
+                is_cell && !self.state.lock().rehearsals.is_staged(Stage::Signal, index)
+            }
+        }
+    }
+
     /// Asks the instrument now, unless only a cell serves the signal.
     pub(super) fn read_fresh(&self, index: usize) -> Result<Value, Error> {
         let signal = &self.bound.descriptor.signals[index];

@@ -8,7 +8,9 @@ import pyvisa
 
 def main(port: int) -> None:
     meter = pyvisa.ResourceManager("@py").open_resource(
-        f"TCPIP::127.0.0.1::{port}::SOCKET", read_termination="\n", write_termination="\n"
+        f"TCPIP::127.0.0.1::{port}::SOCKET",
+        read_termination="\n",
+        write_termination="\n",
     )
     for line in sys.stdin:
         began = time.perf_counter()

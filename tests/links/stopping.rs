@@ -6,7 +6,7 @@ use std::thread;
 use mhp::DeviceState;
 use serde_json::json;
 
-use crate::instrument::{CABLES, Cable};
+use crate::instrument::{CABLES, Cable, Instrument};
 use crate::pump::{Pump, acknowledging, drive, plain};
 use crate::{assert_fails, assert_refused, assert_unknown, start};
 
@@ -81,12 +81,18 @@ fn without_sync_a_late_idle_on_a_serial_port_proves_no_stop() {
 
 #[test]
 fn an_undeclared_reply_to_the_stop_is_no_observation() {
-    let instrument = plain(Cable::Tcp);
+    // It never stops, and says "1" to the stop only when the next frame comes.
+    let mut late = "";
+    let instrument = Instrument::new(Cable::Tcp, move |line| match line {
+        "STP" => {
+            late = "1\r\n";
+            String::new()
+        }
+        "VER?" => format!("{}V1.0\r\n", std::mem::take(&mut late)),
+        _ => format!("{}0\r\n", std::mem::take(&mut late)),
+    });
     let pump = drive(&instrument, json!({}));
-    pump.control().unwrap().invoke(Pump::RUN, ()).run().unwrap();
-    instrument.once("STP", "1\r\n");
-    instrument.stall_at("STP");
-    instrument.resume_at("VER?");
+    pump.read(Pump::VOLUME).unwrap();
     assert!(!pump.estop("test").unwrap().report().stopped);
 }
 

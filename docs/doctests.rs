@@ -15,3 +15,15 @@ mod drivers {}
 #[cfg(doctest)]
 #[doc = include_str!("links.md")]
 mod links {}
+
+#[cfg(doctest)]
+#[doc = include_str!("../README.md")]
+mod readme {}
+
+#[cfg(doctest)]
+#[doc = include_str!("requests.md")]
+mod requests {}
+
+#[cfg(doctest)]
+#[doc = include_str!("serving.md")]
+mod serving {}

@@ -1,0 +1,96 @@
+//! The typed client, in process. Ours speaks text to a simulator; theirs sets attributes.
+
+use anyhow::{Context, Result};
+use mhp::{Device, Package};
+use mhp_fixtures::Speed;
+use mhp_fixtures::thermocycler::Thermocycler;
+use serde_json::json;
+
+use crate::python::Python;
+use crate::race::{race, time};
+
+const ROUNDS: usize = 21;
+const CALLS: usize = 5000;
+
+pub fn run(python: &Python) -> Result<()> {
+    let scratch = tempfile::tempdir()?;
+    let package = python.package("thermocycler-01", scratch.path())?;
+    let builder = || -> Result<_> {
+        let (builder, _) = Thermocycler::simulated(Speed::default());
+        Ok(builder.package(Package::open(&package)?))
+    };
+    let device = builder()?.start()?;
+
+    race(
+        "Typed read of a query",
+        "10x",
+        ROUNDS,
+        &mut || time(CALLS, |_| Ok(device.read(Thermocycler::LID_CLOSED)?)),
+        &mut || python.call("read", json!([package, CALLS, "lid_closed"])),
+    )?;
+    race(
+        "Typed read of a cell",
+        "10x",
+        ROUNDS,
+        &mut || time(CALLS, |_| Ok(device.read(Thermocycler::CYCLE)?)),
+        &mut || python.call("read", json!([package, CALLS, "cycle"])),
+    )?;
+    race(
+        "Typed write",
+        "10x",
+        ROUNDS,
+        &mut || write(&device, CALLS),
+        &mut || python.call("write", json!([package, CALLS])),
+    )?;
+    let mut invoke = || {
+        let mut control = Some(device.control()?);
+        time(CALLS, |_| {
+            let request = control.take().context("no control")?;
+            control = Some(request.invoke(Thermocycler::CLOSE_LID, ()).run()?.0);
+            Ok(())
+        })
+    };
+    race(
+        "Typed invoke, to finished",
+        "4x",
+        ROUNDS,
+        &mut invoke,
+        &mut || python.call("invoke", json!([package, 100])),
+    )?;
+    race(
+        "Package load",
+        "10x",
+        ROUNDS,
+        &mut || time(20, |_| Ok(Package::open(&package)?)),
+        &mut || python.call("load", json!([package, 5])),
+    )?;
+
+    let marked = || Ok::<_, anyhow::Error>(builder()?.state(scratch.path()).start()?);
+    race(
+        "One write that syncs the marker, against no marker",
+        "",
+        ROUNDS,
+        &mut || write(&marked()?, 1),
+        &mut || write(&builder()?.start()?, 1),
+    )?;
+    race(
+        "A write in a burst of 5,000 with the marker, against no marker",
+        "",
+        ROUNDS,
+        &mut || write(&marked()?, CALLS),
+        &mut || write(&device, CALLS),
+    )
+}
+
+fn write(device: &Device<Thermocycler>, count: usize) -> Result<f64> {
+    let mut control = Some(device.control()?);
+    time(count, |index| {
+        let request = control.take().context("no control")?;
+        control = Some(
+            request
+                .write(Thermocycler::LID_HEATER, index % 2 == 0)
+                .run()?,
+        );
+        Ok(())
+    })
+}

@@ -27,3 +27,7 @@ mod requests {}
 #[cfg(doctest)]
 #[doc = include_str!("serving.md")]
 mod serving {}
+
+#[cfg(all(doctest, target_os = "linux"))]
+#[doc = include_str!("owned-stdio.md")]
+mod owned_stdio {}

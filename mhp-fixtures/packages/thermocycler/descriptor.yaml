@@ -2,6 +2,10 @@ physical:
   wells: 96
   notes: The heated lid can burn skin.
 
+signals:
+  - {name: lid_closed, type: boolean}
+  - {name: lid_cool, type: boolean}
+
 actions:
   - name: run_protocol
     limits: {cycles: [1, 100]}

@@ -1,6 +1,13 @@
 //! The simulated instruments, in this process and behind `mhp-sim`.
 
+mod chromatography;
+mod command_line;
 mod instruments;
+mod methods;
+mod python;
+mod rehearsals;
+mod restart;
+mod sim;
 
 use std::time::{Duration, Instant};
 

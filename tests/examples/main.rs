@@ -1,0 +1,53 @@
+//! Each example, run as the README says to run it.
+
+use std::process::Command;
+
+fn output_of(example: &str) -> String {
+    let output = Command::new(env!("CARGO"))
+        .args(["run", "--quiet", "--example", example])
+        .current_dir(env!("CARGO_MANIFEST_DIR"))
+        .output()
+        .unwrap();
+    let errors = String::from_utf8_lossy(&output.stderr);
+    assert!(output.status.success(), "{errors}");
+    String::from_utf8(output.stdout).unwrap()
+}
+
+#[track_caller]
+fn assert_says_in_order(output: &str, parts: &[&str]) {
+    parts
+        .iter()
+        .fold(output, |rest, part| match rest.split_once(part) {
+            Some((_, rest)) => rest,
+            None => panic!("{part:?} is missing or out of order in:\n{output}"),
+        });
+}
+
+#[test]
+fn pcr_loses_a_reply_shows_progress_and_runs_once() {
+    let parts = ["outcome unknown", "[#", "] cycle", "30 cycles in 1 run;"];
+    assert_says_in_order(&output_of("pcr"), &parts);
+}
+
+#[test]
+fn lost_reply_doses_once() {
+    let parts = [
+        "outcome unknown",
+        "another Control: ",
+        "reconciled: 1.5 mL",
+        "counts 1 dose, 1.5 mL in all",
+    ];
+    assert_says_in_order(&output_of("lost_reply"), &parts);
+}
+
+#[test]
+fn methods_improves_a_separation_and_shows_the_change() {
+    let parts = [
+        "no method for ethanol",
+        "first guess: overlapping",
+        "with less flow: separated",
+        "solvents/alcohols v1 -> solvents/alcohols v2",
+        "carrier_flow_ml_min: 3.0 -> 1.2",
+    ];
+    assert_says_in_order(&output_of("methods"), &parts);
+}

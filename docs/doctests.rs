@@ -31,3 +31,7 @@ mod serving {}
 #[cfg(all(doctest, target_os = "linux"))]
 #[doc = include_str!("owned-stdio.md")]
 mod owned_stdio {}
+
+#[cfg(doctest)]
+#[doc = include_str!("simulators.md")]
+mod simulators {}

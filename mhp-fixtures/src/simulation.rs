@@ -2,7 +2,6 @@
 //!
 //! No thread runs. A model catches up with the clock whenever it is spoken to or looked at.
 
-use std::fmt::Display;
 use std::str::{FromStr, SplitWhitespace};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -128,6 +127,6 @@ pub(crate) fn flag(is_set: bool) -> String {
     u8::from(is_set).to_string()
 }
 
-pub(crate) fn fixed(value: impl Display, decimals: usize) -> String {
+pub(crate) fn fixed(value: f64, decimals: usize) -> String {
     format!("{value:.decimals$}")
 }

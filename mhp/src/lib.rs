@@ -8,6 +8,8 @@ pub mod client;
 mod codec;
 pub mod controlled;
 pub mod driver;
+#[cfg(all(test, mhp_shuttle))]
+mod interleavings;
 pub mod link;
 pub mod methods;
 mod os;

@@ -2,6 +2,7 @@
 
 mod frames;
 mod leases;
+mod lossy;
 mod methods;
 mod replay;
 mod rig;

@@ -4,7 +4,6 @@ use std::any::type_name;
 use std::fmt;
 use std::marker::PhantomData;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering::SeqCst};
 
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
@@ -17,6 +16,7 @@ use crate::record::{Error, ErrorKind, JobRecord, Operation, Status};
 use crate::request::{Control, Gives, Pending, Target};
 use crate::runtime::Runtime;
 use crate::sync::Mutex;
+use crate::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering::SeqCst};
 
 /// A handle to a running device of type `D`. Clone it to read, subscribe and stop from any thread.
 ///

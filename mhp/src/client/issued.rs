@@ -2,7 +2,6 @@
 
 use std::marker::PhantomData;
 use std::sync::Arc;
-use std::sync::atomic::Ordering::SeqCst;
 use std::time::Duration;
 
 use serde_json::Value;
@@ -14,6 +13,7 @@ use crate::driver::{Cancellable, Pausable, Rules};
 use crate::record::{Error, ErrorKind, JobRecord, Operation, Outcome, Receipt};
 use crate::request::{Advance, Ending, Fenced, Flight, Gives, Pending, Progress};
 use crate::runtime::{Order, Pace};
+use crate::sync::atomic::Ordering::SeqCst;
 
 /// What is kept of a request to device `D` once it may have left. It is the last parameter of a
 /// [`Pending`], a [`Fenced`] and a [`Retired`](crate::Retired).

@@ -3,13 +3,13 @@
 use std::any::type_name;
 use std::fmt;
 use std::sync::Arc;
-use std::sync::atomic::Ordering::SeqCst;
 
 use serde_json::json;
 
 use super::{Device, Issued};
 use crate::record::{Error, ErrorKind, StopReport};
 use crate::request::Fenced;
+use crate::sync::atomic::Ordering::SeqCst;
 
 /// A stop that the instrument has taken. That is not yet to say that it has stopped.
 pub struct Stop<D> {

@@ -6,10 +6,10 @@
 use std::collections::VecDeque;
 use std::io;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::Duration;
 
 use super::{Connection, Fault, LineConfig, Permit, Port};
+use crate::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use crate::sync::{self, Condvar, Instant, Mutex, MutexGuard};
 
 /// The most echoes that are awaited. Older ones are given up on.

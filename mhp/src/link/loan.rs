@@ -2,13 +2,13 @@
 
 use std::ops::Deref;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::Duration;
 
 use super::{Fault, Link};
 use crate::record::Error;
 use crate::request::{Control, Settled, Ticket};
 use crate::sync;
+use crate::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 /// The runtime, as a link sees it. A run is named by its command's serial.
 pub(crate) trait Lender: Send + Sync {

@@ -1,13 +1,13 @@
 //! A link round a vendor's library.
 
 use std::marker::PhantomData;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use serde::de::DeserializeOwned;
 
 use super::effect::Carried;
 use super::{Effect, Fault, Link, Permit, Reader, Setup, Stopper};
 use crate::request::{Control, Gives, Target, Unissued};
+use crate::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use crate::sync::{Mutex, MutexGuard};
 
 /// A vendor's library, or a protocol crate, as a [`Vendor`] link opens it.

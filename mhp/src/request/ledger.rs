@@ -138,3 +138,29 @@ impl Ledger {
         self.doubt = None;
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::{Latch, Ledger};
+
+    #[test]
+    fn work_from_before_a_stop_is_not_admitted_after_its_reset() {
+        let mut ledger = Ledger::default();
+        let before = ledger.epoch();
+        ledger.engage(Latch::Estop);
+        assert!(ledger.admit(ledger.epoch()).is_none());
+        ledger.release();
+        assert!(ledger.admit(before).is_none());
+        assert!(ledger.admit(ledger.epoch()).is_some());
+    }
+
+    #[test]
+    fn a_slow_reading_does_not_outlive_a_later_one_that_saw_movement() {
+        let mut ledger = Ledger::default();
+        ledger.engage(Latch::Estop);
+        let (slow, later) = (ledger.watch().unwrap(), ledger.watch().unwrap());
+        assert!(ledger.observed(later, false).is_err());
+        assert!(ledger.observed(slow, true).is_err());
+        assert_eq!(ledger.proof(), None);
+    }
+}

@@ -28,7 +28,6 @@ mod window;
 use std::collections::HashMap;
 use std::hash::{BuildHasher, RandomState};
 use std::path::PathBuf;
-use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Weak};
 use std::time::Duration;
 
@@ -38,6 +37,7 @@ use crate::link::Loan;
 use crate::methods::Store;
 use crate::package::Bound;
 use crate::record::{Error, ErrorKind};
+use crate::sync::atomic::{AtomicU64, Ordering};
 use crate::sync::{Condvar, Instant, Mutex, MutexGuard};
 use marker::Marker;
 use pool::Pool;

@@ -27,7 +27,7 @@ pub use driver::{Action, Driver, Job, Setting, Signal};
 pub use link::{Fault, Line, Operator, Reader, Scpi, Stopper, Vendor};
 pub use mhp_derive::{Device, Schema};
 pub use package::Package;
-pub use record::{DeviceState, Error, ErrorKind, Event, Outcome};
+pub use record::{ArtifactRef, DeviceState, Error, ErrorKind, Event, ImageRef, Outcome};
 pub use request::{Control, Fenced, Pending, Progress, Retired, RunError, Unissued};
 #[cfg(feature = "http")]
 pub use rpc::http;

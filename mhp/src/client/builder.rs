@@ -9,7 +9,7 @@ use super::local::Local;
 use crate::driver::{Driver, Mount};
 use crate::link::Link;
 use crate::package::{self, Bound, Findings, Package};
-use crate::runtime::{Options, Runtime};
+use crate::runtime::{ArtifactLimits, Options, Runtime};
 
 /// A driver, and what it is to be started with. [`Device::builder`] makes one.
 #[must_use = "nothing runs until `start`"]
@@ -77,6 +77,12 @@ impl<D: Driver> Builder<D> {
     /// Lets an approval wait this long to be used, in place of five minutes.
     pub fn approvals_expire_after(mut self, time: Duration) -> Self {
         self.options.approval_ttl = time;
+        self
+    }
+
+    /// Bounds its artifact store. A limit past its maximum fails the start.
+    pub fn artifacts(mut self, limits: ArtifactLimits) -> Self {
+        self.options.artifacts = limits;
         self
     }
 

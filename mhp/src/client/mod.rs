@@ -8,6 +8,7 @@ mod backend;
 mod builder;
 mod control;
 mod device;
+mod fetch;
 mod issued;
 mod local;
 mod methods;
@@ -23,4 +24,4 @@ pub use methods::Methods;
 pub use stop::{PersonsWord, Stop, StopProof};
 pub use untyped::Untyped;
 
-pub use crate::runtime::Events;
+pub use crate::runtime::{ArtifactLimits, Events};

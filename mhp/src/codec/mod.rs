@@ -3,6 +3,7 @@
 pub(crate) mod canonical;
 mod finite;
 pub(crate) mod json;
+pub(crate) mod png;
 mod suggest;
 pub(crate) mod yaml;
 pub(crate) mod yaml11;

@@ -3,13 +3,29 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use serde_json::{Map, Value};
+
 use crate::link::Fault;
+use crate::record::Artifact;
 
 /// The runtime, as a job's handler sees it. A run is named by its command's serial.
 pub(crate) trait JobHost: Send + Sync {
     fn progress(&self, run: u64, fraction: f64);
 
     fn sleep(&self, run: u64, time: Duration) -> Result<(), Fault>;
+
+    /// Holds room for one artifact, and gives its number.
+    fn preflight(&self, run: u64, max_bytes: usize) -> Result<u64, Fault>;
+
+    /// Fills that room. Nobody can read it until the run is done.
+    fn stage(
+        &self,
+        run: u64,
+        room: u64,
+        media_type: &str,
+        bytes: Vec<u8>,
+        metadata: Map<String, Value>,
+    ) -> Result<Artifact, Fault>;
 }
 
 /// The job that a handler is running. Pause, cancel and stop land in its checkpoints.

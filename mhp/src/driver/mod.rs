@@ -10,6 +10,7 @@ mod job;
 mod keys;
 mod mounted;
 mod pattern;
+mod publish;
 mod spec;
 mod template;
 mod templated;
@@ -23,6 +24,7 @@ pub(crate) use job::JobHost;
 pub use keys::{ActionKey, Forbidden, Rules, SettingKey, SignalKey};
 pub(crate) use keys::{Cancellable, DuringJob, KeyRules, Operable, Pausable};
 pub(crate) use mounted::{Instrument, Mount};
+pub use publish::Room;
 pub use spec::{
     ActionSpec, Approval, Descriptor, Guard, Risk, SafetySpec, SettingSpec, SignalSpec, Source,
     WatchdogAction,

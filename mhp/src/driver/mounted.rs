@@ -23,6 +23,8 @@ pub(crate) trait Instrument: Send + Sync {
     fn observe(&self, loan: Loan) -> Result<bool, Fault>;
     /// How long it may take to wind down.
     fn stop_patience(&self) -> Duration;
+    /// Otherwise each whole handler counts as one effect.
+    fn sees_effects(&self) -> bool;
     fn is_connected(&self) -> bool;
     fn is_simulated(&self) -> bool;
 }
@@ -187,6 +189,10 @@ impl<D: Driver> Instrument for Mounted<D> {
 
     fn stop_patience(&self) -> Duration {
         (self.bindings.stop.as_ref()).map_or(Duration::ZERO, |(_, stopped)| stopped.patience)
+    }
+
+    fn sees_effects(&self) -> bool {
+        D::Link::SEES_EFFECTS
     }
 
     fn is_connected(&self) -> bool {

@@ -1,5 +1,6 @@
 //! What a device says about a request: errors, job records, receipts and events.
 
+mod artifact;
 mod command_id;
 mod digest;
 mod error;
@@ -12,6 +13,7 @@ mod status;
 
 use std::time::{SystemTime, UNIX_EPOCH};
 
+pub use artifact::{Artifact, ArtifactRef, ImageRef};
 pub use command_id::CommandId;
 pub use digest::Digest;
 pub use error::{Error, ErrorKind};

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::{CommandId, Digest, Error, JobRecord};
+use super::{Artifact, CommandId, Digest, Error, JobRecord};
 
 /// What became of one request for an effect. It never changes once it is written.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -41,6 +41,9 @@ pub struct Receipt {
     /// The job that it started or resumed.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub job: Option<Arc<JobRecord>>,
+    /// What its job published.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub artifacts: Vec<Artifact>,
 }
 
 /// The requests that can cause an effect.

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use serde_json::Value;
+use serde_json::{Map, Value};
 
 use super::gate::{Resolved, overtaken};
 use super::run::{Cancel, Ending, Run};
@@ -12,7 +12,7 @@ use super::{Runtime, Session};
 use crate::codec::json;
 use crate::driver::JobHost;
 use crate::link::Fault;
-use crate::record::{Error, ErrorKind, Event, JobRecord, JobState, Receipt};
+use crate::record::{Artifact, Error, ErrorKind, Event, JobRecord, JobState, Receipt};
 
 impl State {
     pub(super) fn job(&self, id: &str) -> Result<&JobRecord, Error> {
@@ -162,6 +162,21 @@ fn unsupported(action: &str, verb: &str) -> Error {
 }
 
 impl JobHost for Runtime {
+    fn preflight(&self, run: u64, max_bytes: usize) -> Result<u64, Fault> {
+        self.hold_room(run, max_bytes)
+    }
+
+    fn stage(
+        &self,
+        run: u64,
+        room: u64,
+        media_type: &str,
+        bytes: Vec<u8>,
+        metadata: Map<String, Value>,
+    ) -> Result<Artifact, Fault> {
+        self.fill_room(run, room, media_type, bytes, metadata)
+    }
+
     fn progress(&self, serial: u64, fraction: f64) {
         let fraction = (fraction.clamp(0.0, 1.0) * 1000.0).round() / 1000.0;
         let mut state = self.state.lock();

@@ -4,6 +4,7 @@
 //! disk, so a stop can always take it.
 
 mod approvals;
+mod artifacts;
 mod commands;
 mod events;
 mod gate;
@@ -43,6 +44,7 @@ use marker::Marker;
 use pool::Pool;
 use state::State;
 
+pub use artifacts::ArtifactLimits;
 pub(crate) use commands::Standing;
 pub use events::Events;
 pub(crate) use events::Sink;
@@ -59,6 +61,7 @@ pub(crate) struct Options {
     /// No real instrument is behind it, whatever its link says.
     pub(crate) simulated: bool,
     pub(crate) approval_ttl: Duration,
+    pub(crate) artifacts: ArtifactLimits,
 }
 
 impl Default for Options {
@@ -67,6 +70,7 @@ impl Default for Options {
             state: None,
             simulated: false,
             approval_ttl: Duration::from_secs(300),
+            artifacts: ArtifactLimits::default(),
         }
     }
 }
@@ -123,6 +127,7 @@ impl Runtime {
         instrument: Box<dyn Instrument>,
         mut options: Options,
     ) -> Result<Arc<Self>, String> {
+        options.artifacts.check()?;
         options.simulated |= instrument.is_simulated();
         if !options.simulated {
             require_review(&bound)?;

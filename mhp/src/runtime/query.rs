@@ -7,7 +7,7 @@ use serde_json::{Map, Value, json};
 use super::{Params, Runtime, Session, Standing};
 use crate::codec::json;
 use crate::package::{PROTOCOL_VERSION, Section, Tier};
-use crate::record::{self, Error, ErrorKind, Event};
+use crate::record::{self, Artifact, Error, ErrorKind, Event};
 
 impl Runtime {
     /// Answers a call that is neither an effect nor the stop.
@@ -33,9 +33,10 @@ impl Runtime {
             }
             "device/describe" => self.describe(params)?,
             "resources/list" => json!({"resources": self.bound.resources()}),
-            "resources/read" => self
-                .bound
-                .read_resource(&params.required::<String>("path")?)?,
+            "resources/read" => match params.required::<String>("path")? {
+                uri if uri.starts_with(Artifact::SCHEME) => self.read_artifact(session, &uri)?,
+                path => self.bound.read_resource(&path)?,
+            },
             "signals/list" => list(Section::Signals),
             "settings/list" => list(Section::Settings),
             "actions/list" => list(Section::Actions),

@@ -115,7 +115,7 @@ impl Run {
         Some(job)
     }
 
-    fn may_have_had_effect(&self) -> bool {
+    pub(super) fn may_have_had_effect(&self) -> bool {
         self.has_had_effect || self.in_flight > 0
     }
 
@@ -258,12 +258,14 @@ impl Runtime {
         &self,
         state: &mut State,
         mut receipt: Receipt,
-        ending: Ending,
+        mut ending: Ending,
         job: Option<JobRecord>,
     ) {
         let bytes = weight(&ending.value) + ending.error.as_ref().map_or(0, Error::weight);
         (receipt.outcome, receipt.finished) = (ending.outcome, record::now());
         if let Some(job) = job {
+            let ttl = self.options.artifacts.ttl;
+            state.artifacts.settle(&mut receipt, &mut ending.value, ttl);
             let is_done = ending.outcome == Outcome::Done;
             let job = Arc::new(JobRecord {
                 state: ending.job_state(),

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::approvals::Approvals;
+use super::artifacts::Artifacts;
 use super::commands::Commands;
 use super::lease::Lease;
 use super::rehearsals::Rehearsals;
@@ -35,6 +36,7 @@ pub(super) struct State {
     pub(super) jobs_ever_finished: u64,
     pub(super) lease: Option<Lease>,
     pub(super) approvals: Approvals,
+    pub(super) artifacts: Artifacts,
     pub(super) rehearsals: Rehearsals,
     pub(super) sinks: Vec<Box<dyn Sink>>,
     /// When the marker may go, if nothing more happens.

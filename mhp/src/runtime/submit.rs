@@ -209,6 +209,7 @@ impl Runtime {
             value: Value::Null,
             error: None,
             job: None,
+            artifacts: Vec::new(),
         }
     }
 }

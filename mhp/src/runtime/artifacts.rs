@@ -1,0 +1,211 @@
+//! The artifact store, and its transaction: preflight, guard, stage, guard, commit.
+//!
+//! It lives in [`State`], so a grant and its receipt appear under one lock.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+use std::time::Duration;
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use serde_json::{Map, Value, json};
+
+use super::state::State;
+use super::{Runtime, Session};
+use crate::link::Fault;
+use crate::record::{self, Artifact, Error, ErrorKind, Outcome, Receipt};
+use crate::sync::Instant;
+
+/// How much a device's artifact store holds. A live artifact is never evicted.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct ArtifactLimits {
+    /// How long one can be read after its job ends: 300 s by default, and a day at most.
+    pub ttl: Duration,
+    /// The bytes of one: 2 MiB by default, and 16 MiB at most.
+    pub each_bytes: usize,
+    /// The bytes of all: 32 MiB by default, and 256 MiB at most.
+    pub total_bytes: usize,
+    /// How many: 128 by default, and 4096 at most.
+    pub grants: usize,
+}
+
+impl Default for ArtifactLimits {
+    fn default() -> Self {
+        Self {
+            ttl: Duration::from_secs(300),
+            each_bytes: 2 << 20,
+            total_bytes: 32 << 20,
+            grants: 128,
+        }
+    }
+}
+
+impl ArtifactLimits {
+    pub(super) fn check(&self) -> Result<(), String> {
+        let limits = [
+            ("ttl", self.ttl.as_millis(), 86_400_000, " ms"),
+            ("each_bytes", self.each_bytes as u128, 16 << 20, ""),
+            ("total_bytes", self.total_bytes as u128, 256 << 20, ""),
+            ("grants", self.grants as u128, 4096, ""),
+        ];
+        match (limits.iter()).find(|(_, value, most, _)| !(1..=*most).contains(value)) {
+            None => Ok(()),
+            Some((name, value, most, unit)) => Err(format!(
+                "the artifact limit `{name}` is {value}{unit}; set it from 1 to {most}{unit}"
+            )),
+        }
+    }
+}
+
+#[derive(Default)]
+pub(super) struct Artifacts {
+    numbers: u64,
+    rooms: BTreeMap<u64, Room>,
+}
+
+struct Room {
+    run: u64,
+    /// What was asked for, until the size is known.
+    size: usize,
+    content: Option<(Artifact, Arc<[u8]>)>,
+    /// Who may read it, and until when. Without one, nobody may.
+    grant: Option<(Session, Instant)>,
+}
+
+impl Artifacts {
+    fn expire(&mut self) {
+        let now = Instant::now();
+        (self.rooms).retain(|_, room| room.grant.as_ref().is_none_or(|(_, end)| now < *end));
+    }
+
+    /// Grants what a run that is done has staged, and discards all else that it held.
+    pub(super) fn settle(&mut self, receipt: &mut Receipt, result: &mut Value, ttl: Duration) {
+        self.rooms.retain(|_, room| {
+            if room.run != receipt.command_id.serial {
+                return true;
+            }
+            let (Some((artifact, _)), Outcome::Done) = (&mut room.content, receipt.outcome) else {
+                return false;
+            };
+            artifact.expires_at = receipt.finished + ttl.as_secs_f64();
+            redate(result, artifact);
+            receipt.artifacts.push(artifact.clone());
+            room.grant = Some((receipt.session.clone(), Instant::now() + ttl));
+            true
+        });
+    }
+}
+
+/// A long job must not use up the life of what it published early.
+fn redate(result: &mut Value, artifact: &Artifact) {
+    match result {
+        Value::Object(members) if members.get("uri").is_some_and(|uri| *uri == artifact.uri) => {
+            if let Some(expires_at) = members.get_mut("expires_at") {
+                *expires_at = artifact.expires_at.into();
+            }
+        }
+        Value::Object(members) => members.values_mut().for_each(|it| redate(it, artifact)),
+        Value::Array(items) => items.iter_mut().for_each(|it| redate(it, artifact)),
+        _ => {}
+    }
+}
+
+impl State {
+    fn guard_publication(&mut self, run: u64) -> Result<(), Fault> {
+        if self.closed {
+            return Err(Fault::new("the device has shut down"));
+        }
+        self.checkpoint(run)
+    }
+}
+
+impl Runtime {
+    pub(super) fn hold_room(&self, run: u64, size: usize) -> Result<u64, Fault> {
+        let mut state = self.state.lock();
+        state.guard_publication(run)?;
+        if state.run(run).is_some_and(|it| it.may_have_had_effect())
+            && self.instrument.sees_effects()
+        {
+            return Err(Fault::new(
+                "the driver asked for an artifact's room after an effect; it must ask first",
+            ));
+        }
+        let (limits, store) = (&self.options.artifacts, &mut state.artifacts);
+        if size > limits.each_bytes {
+            return Err(Fault::new(format_args!(
+                "the result may take {size} bytes, and an artifact holds {}; raise `each_bytes`",
+                limits.each_bytes
+            )));
+        }
+        store.expire();
+        let used: usize = store.rooms.values().map(|room| room.size).sum();
+        if store.rooms.len() >= limits.grants || used + size > limits.total_bytes {
+            let message = format!(
+                "the artifact store has no room for {size} bytes: it holds {} of {} artifacts and \
+                 {used} of {} bytes; wait for one to expire, or raise its limits",
+                store.rooms.len(),
+                limits.grants,
+                limits.total_bytes
+            );
+            return Err(
+                (Error::new(ErrorKind::Failed, message).with("reason", "store_full")).into(),
+            );
+        }
+        store.numbers += 1;
+        let room = Room {
+            run,
+            size,
+            content: None,
+            grant: None,
+        };
+        store.rooms.insert(store.numbers, room);
+        Ok(store.numbers)
+    }
+
+    pub(super) fn fill_room(
+        &self,
+        run: u64,
+        number: u64,
+        media_type: &str,
+        bytes: Vec<u8>,
+        metadata: Map<String, Value>,
+    ) -> Result<Artifact, Fault> {
+        self.state.lock().guard_publication(run)?;
+        // Hashed and copied outside the lock, which a stop must always be able to take.
+        let artifact = Artifact {
+            uri: format!("{}{:016x}/{number}", Artifact::SCHEME, self.boot),
+            media_type: media_type.into(),
+            size_bytes: bytes.len(),
+            digest: Artifact::digest_of(&bytes),
+            expires_at: record::now() + self.options.artifacts.ttl.as_secs_f64(),
+            metadata,
+        };
+        let content = Some((artifact.clone(), bytes.into()));
+        let mut state = self.state.lock();
+        state.guard_publication(run)?;
+        if let Some(room) = state.artifacts.rooms.get_mut(&number) {
+            (room.size, room.content) = (artifact.size_bytes, content);
+        }
+        Ok(artifact)
+    }
+
+    /// Another session's artifact, a staged one and an expired one all look unknown.
+    pub(super) fn read_artifact(&self, session: &Session, uri: &str) -> Result<Value, Error> {
+        let mut state = self.state.lock();
+        state.artifacts.expire();
+        let found = (state.artifacts.rooms.values())
+            .filter(|room| (room.grant.as_ref()).is_some_and(|(owner, _)| owner == session))
+            .find_map(|room| room.content.as_ref().filter(|(it, _)| it.uri == uri));
+        let (artifact, bytes) = found.cloned().ok_or_else(|| {
+            let message = "this session has no such artifact; it may have expired";
+            Error::new(ErrorKind::UnknownName, message)
+        })?;
+        drop(state);
+        let mut reply = json!(artifact);
+        reply["path"] = uri.into();
+        match (artifact.media_type.as_str(), str::from_utf8(&bytes)) {
+            (Artifact::JSON, Ok(text)) => reply["text"] = text.into(),
+            _ => reply["base64"] = BASE64_STANDARD.encode(&bytes).into(),
+        }
+        Ok(reply)
+    }
+}

@@ -35,3 +35,7 @@ mod owned_stdio {}
 #[cfg(doctest)]
 #[doc = include_str!("simulators.md")]
 mod simulators {}
+
+#[cfg(doctest)]
+#[doc = include_str!("artifacts.md")]
+mod artifacts {}

@@ -4,6 +4,10 @@
 #[doc = include_str!("methods.md")]
 mod methods {}
 
+#[cfg(all(doctest, feature = "http"))]
+#[doc = include_str!("http.md")]
+mod http {}
+
 #[cfg(doctest)]
 #[doc = include_str!("shapes.md")]
 mod shapes {}

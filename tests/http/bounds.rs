@@ -1,0 +1,57 @@
+use std::time::Duration;
+
+use mhp::http::Http;
+use serde_json::json;
+
+use crate::caller::{Caller, JSON, set_speed};
+use crate::{serve, serve_with};
+
+#[test]
+fn a_body_holds_at_most_four_mebibytes() {
+    let (server, _, motor) = serve();
+    let padded = |speed, length: usize| {
+        let frame = set_speed(speed);
+        " ".repeat(length - frame.len()) + &frame
+    };
+    let ask = |body: String| Caller::of(&server).ask("POST /rpc", &body).status;
+    assert_eq!(ask(padded(1, 4 << 20)), 200);
+    assert_eq!(ask(padded(2, (4 << 20) + 1)), 413);
+    assert_eq!(motor.with(|facts| facts.writes.clone()), [1.0]);
+}
+
+#[test]
+fn a_head_that_never_ends_is_refused() {
+    let (server, ..) = serve();
+    let mut caller = Caller::of(&server);
+    let start = "POST /rpc HTTP/1.1\r\nX-Long: ";
+    caller.send_bytes(&format!("{start}{}", "a".repeat((64 << 10) - start.len())));
+    assert_eq!(caller.reply().status, 431);
+}
+
+#[test]
+fn a_slow_head_or_body_is_given_up_on() {
+    let (server, ..) = serve_with(Http::at(0).patience(Duration::from_millis(500)));
+    let [silent, mut slow_head, mut slow_body] = [(); 3].map(|()| Caller::of(&server));
+    slow_head.send_bytes("POST /rpc HTTP/1.1\r\nHost: loc");
+    slow_body.send_bytes(&format!(
+        "POST /rpc HTTP/1.1\r\n{JSON}\r\nContent-Length: 50\r\n\r\n{{"
+    ));
+    assert_eq!(slow_body.reply().status, 408);
+    [silent, slow_head, slow_body].map(Caller::await_end);
+}
+
+#[test]
+fn a_body_that_is_cut_short_runs_nothing() {
+    let (server, _, motor) = serve();
+    let mut caller = Caller::of(&server);
+    let body = set_speed(1);
+    let length = body.len() + 1;
+    caller.send_bytes(&format!(
+        "POST /rpc HTTP/1.1\r\n{JSON}\r\nContent-Length: {length}\r\n\r\n{body}"
+    ));
+    let socket = caller.stream.get_ref();
+    socket.shutdown(std::net::Shutdown::Write).unwrap();
+    assert_eq!(caller.reply().status, 400);
+    Caller::of(&server).ok("ping", json!({}));
+    assert!(motor.with(|facts| facts.writes.is_empty()));
+}

@@ -6,8 +6,12 @@ use std::str::{FromStr, SplitWhitespace};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use mhp::client::Builder;
 use mhp::link::Simulator;
+use mhp::{Device, Driver, Line};
 use parking_lot::Mutex;
+
+use crate::PackageFiles;
 
 /// How many simulated seconds pass in a real one. The default is 1,000.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -80,14 +84,6 @@ struct Clocked<M> {
 }
 
 impl<M: Model> Probe<M> {
-    pub(crate) fn new(speed: Speed) -> Self {
-        Self(Arc::new(Mutex::new(Clocked {
-            model: M::default(),
-            speed,
-            caught_up: Instant::now(),
-        })))
-    }
-
     /// The instrument as it is now.
     pub fn look(&self) -> M {
         self.change(|model| model.clone())
@@ -104,7 +100,7 @@ impl<M: Model> Probe<M> {
     }
 
     /// The instrument's port. Every line gets one reply: an answer, `OK` or `ERR` with the reason.
-    pub(crate) fn port(&self) -> Simulator {
+    fn port(&self) -> Simulator {
         let probe = self.clone();
         Simulator::new(move |line| {
             let mut words = line.split_whitespace();
@@ -116,6 +112,21 @@ impl<M: Model> Probe<M> {
             Some(reply.unwrap_or_else(|why| format!("ERR {why}")))
         })
     }
+}
+
+/// Puts a new instrument under `driver`.
+pub(crate) fn simulate<D: Driver<Link = Line>, M: Model>(
+    driver: D,
+    package: PackageFiles,
+    speed: Speed,
+) -> (Builder<D>, Probe<M>) {
+    let probe = Probe(Arc::new(Mutex::new(Clocked {
+        model: M::default(),
+        speed,
+        caught_up: Instant::now(),
+    })));
+    let builder = Device::builder(driver).link(probe.port());
+    (builder.package(package.embedded()), probe)
 }
 
 /// Moves `value` towards `goal`, by `step` at most.

@@ -10,6 +10,7 @@ use mhp::client::Builder;
 use mhp::{Action, Control, Device, Fault, Job, Line, Schema, Setting, Signal};
 use serde::{Deserialize, Serialize};
 
+use crate::simulation::simulate;
 use crate::{PackageFiles, Probe, Speed};
 pub use analysis::{Analysis, Peak, Resolution};
 pub use model::Chromatograph;
@@ -100,14 +101,12 @@ impl Gc {
 
     /// The driver with its package, over a simulated chromatograph that is ready to inject.
     pub fn simulated(speed: Speed) -> (Builder<Self>, Probe<Chromatograph>) {
-        let probe = Probe::new(speed);
         let driver = Self {
             poll_interval: speed.poll_interval(),
             ..Self::default()
         };
         driver.last_result.set(None);
-        let builder = Device::builder(driver).link(probe.port());
-        (builder.package(Self::PACKAGE.embedded()), probe)
+        simulate(driver, Self::PACKAGE, speed)
     }
 
     fn check_length(&self, injection: &Injection) -> Result<(), Fault> {

@@ -8,6 +8,7 @@ use mhp::client::Builder;
 use mhp::{Action, Control, Device, Fault, Job, Line, Schema, Setting, Signal};
 use serde::{Deserialize, Serialize};
 
+use crate::simulation::simulate;
 use crate::{PackageFiles, Probe, Speed};
 pub use model::Syringe;
 
@@ -69,13 +70,11 @@ impl Pump {
 
     /// The driver with its package, over a simulated pump that is clamped and at rest.
     pub fn simulated(speed: Speed) -> (Builder<Self>, Probe<Syringe>) {
-        let probe = Probe::new(speed);
         let driver = Self {
             poll_interval: speed.poll_interval(),
             ..Self::default()
         };
-        let builder = Device::builder(driver).link(probe.port());
-        (builder.package(Self::PACKAGE.embedded()), probe)
+        simulate(driver, Self::PACKAGE, speed)
     }
 
     fn dispense(&self, line: Control<Line>, job: &Job, dose: Dose) -> Result<Dispensed, Fault> {

@@ -8,6 +8,7 @@ use mhp::client::Builder;
 use mhp::{Action, Control, Device, Fault, Job, Line, Schema, Setting, Signal};
 use serde::{Deserialize, Serialize};
 
+use crate::simulation::simulate;
 use crate::{PackageFiles, Probe, Speed};
 pub use model::Block;
 
@@ -90,13 +91,11 @@ impl Thermocycler {
 
     /// The driver with its package, over a simulated thermocycler that is closed and cool.
     pub fn simulated(speed: Speed) -> (Builder<Self>, Probe<Block>) {
-        let probe = Probe::new(speed);
         let driver = Self {
             poll_interval: speed.poll_interval(),
             ..Self::default()
         };
-        let builder = Device::builder(driver).link(probe.port());
-        (builder.package(Self::PACKAGE.embedded()), probe)
+        simulate(driver, Self::PACKAGE, speed)
     }
 
     fn run_protocol(&self, line: Control<Line>, job: &Job, run: Protocol) -> Result<Cycled, Fault> {

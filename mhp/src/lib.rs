@@ -29,6 +29,7 @@ pub use mhp_derive::{Device, Schema};
 pub use package::Package;
 pub use record::{ArtifactRef, DeviceState, Error, ErrorKind, Event, ImageRef, Outcome};
 pub use request::{Control, Fenced, Pending, Progress, Retired, RunError, Unissued};
+pub use rpc::Remote;
 #[cfg(feature = "http")]
 pub use rpc::http;
 pub use serde_json;

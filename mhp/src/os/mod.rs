@@ -4,6 +4,7 @@ pub(crate) mod durable;
 mod home;
 pub(crate) mod ports;
 pub(crate) mod process;
+pub(crate) mod server;
 pub(crate) mod watch;
 
 pub(crate) use home::home;

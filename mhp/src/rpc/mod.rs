@@ -7,8 +7,10 @@ mod effect;
 #[cfg(feature = "http")]
 pub mod http;
 mod message;
+mod remote;
 mod stream;
 
 pub(crate) use arrival::Arrival;
 pub(crate) use message::Call;
+pub use remote::Remote;
 pub(crate) use stream::{Pacing, Stream};

@@ -1,0 +1,224 @@
+//! One session with a remote device.
+
+use std::sync::Arc;
+use std::sync::atomic::Ordering::SeqCst;
+use std::time::{Duration, Instant};
+
+use parking_lot::Mutex;
+use serde::Serialize;
+use serde_json::{Value, json};
+
+use super::effect::{self, Request, unknown};
+use super::foreign;
+use super::inbox::Inbox;
+use super::lease::Lease;
+use super::wire::{Failure, Wire, decode, take};
+use crate::client::{Backend, Events, Fate, Trail};
+use crate::record::{CommandId, Error, ErrorKind, Operation, Preview, StopReport};
+use crate::runtime::{Order, Pace};
+
+/// How long a reply's offer is relied on. A restart, or a stop that we did not hear of, voids it.
+const FRESH: Duration = Duration::from_millis(20);
+/// How often a job is asked after, in case the event of its end was lost.
+const BACKSTOP: Duration = Duration::from_secs(1);
+/// The same for a command that is no job, and after a question that got no answer.
+const SOON: Duration = Duration::from_millis(50);
+
+pub(super) struct Session {
+    /// None without a watchdog, where a lease would only keep others out. Dropped before the wire.
+    lease: Option<Lease>,
+    wire: Arc<Wire>,
+    inbox: Arc<Inbox>,
+    device: Arc<str>,
+    /// It issues command ids and observes its stops.
+    is_native: bool,
+    offer: Mutex<Option<Offer>>,
+}
+
+/// What the last effect left for the next: a lease that stood, and perhaps an open id.
+struct Offer {
+    command: Option<CommandId>,
+    made: Instant,
+    upsets: u64,
+}
+
+impl Session {
+    pub(super) fn start(wire: Wire, inbox: Arc<Inbox>) -> Result<Self, Error> {
+        let hello = json!({"clientInfo": {"name": "mhp", "version": env!("CARGO_PKG_VERSION")}});
+        let answer = wire.call("initialize", &hello)?;
+        let Some(device) = answer["device"]["id"].as_str() else {
+            let message = "the target names no device when it is initialized; is it a directory?";
+            return Err(Error::new(ErrorKind::NotSupported, message));
+        };
+        let has = &answer["capabilities"];
+        let is_native = has["commandIds"] == true && has["observedStop"] == true;
+        inbox.observes_stops.store(is_native, SeqCst);
+        let wire = Arc::new(wire);
+        let watchdog_s = has["watchdog_s"].as_f64().filter(|seconds| *seconds > 0.0);
+        Ok(Self {
+            lease: (watchdog_s.map(|seconds| Lease::new(&wire, seconds))).transpose()?,
+            wire,
+            inbox,
+            device: device.into(),
+            is_native,
+            offer: Mutex::default(),
+        })
+    }
+
+    /// Gets what an effect needs beforehand, so that it never has to be sent a second time.
+    fn prepare(&self, operation: Operation, upsets: u64) -> Result<Option<CommandId>, Error> {
+        let offer = self.offer.lock().take().filter(|offer| {
+            operation != Operation::Reset && offer.upsets == upsets && offer.made.elapsed() < FRESH
+        });
+        if let Some(lease) = &self.lease
+            && (offer.is_none() || !lease.is_held())
+        {
+            lease.acquire(&self.wire)?;
+        }
+        match offer.and_then(|offer| offer.command) {
+            None if self.is_native => {
+                let mut opened = self.wire.insist("commands/open", &json!({}))?;
+                decode(take(&mut opened, "commandId")).map(Some)
+            }
+            command => Ok(command),
+        }
+    }
+
+    /// Asks once what has become of the command. A failure leaves the trail as it was.
+    fn ask_after(&self, trail: &mut Trail) -> Result<(), Failure> {
+        match trail.command {
+            Some(command) => {
+                let params = json!({"commandId": command});
+                let result = self.wire.insist("commands/reconcile", &params)?;
+                trail.learn(effect::read_standing(command, result).map_err(Failure::Answered)?);
+            }
+            None => {
+                let result = self.wire.insist("jobs/status", &json!({"id": trail.job}))?;
+                foreign::learn(trail, result);
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Backend for Session {
+    fn query(&self, method: &str, params: Value) -> Result<Value, Error> {
+        if method == "safety/observe" && !self.is_native {
+            return Err(foreign::cannot_observe());
+        }
+        Ok(self.wire.call(method, &params)?)
+    }
+
+    fn read(&self, signal: &str) -> Result<Value, Error> {
+        #[derive(Serialize)]
+        struct Names<'a> {
+            names: [&'a str; 1],
+        }
+        let mut result = self.wire.call("signals/read", &Names { names: [signal] })?;
+        let value = (result.get_mut("values")).and_then(|values| values.get_mut(signal));
+        value.map(Value::take).ok_or_else(|| {
+            let message = format!("the device's answer holds no value for `{signal}`");
+            Error::new(ErrorKind::Failed, message)
+        })
+    }
+
+    fn preview(&self, order: &Order, propose: bool) -> Result<Preview, Error> {
+        let mut preview = match self.is_native {
+            true => {
+                decode((self.wire).call(order.operation.method(), &Request::dry(order, propose))?)
+            }
+            false => foreign::preview(&self.wire, &self.device, order),
+        }?;
+        // A free lease is no obstacle, since `issue` takes it.
+        preview.obstacles.needs_lease = false;
+        Ok(preview)
+    }
+
+    fn issue(&self, order: &Order, _: Pace) -> Result<Trail, Error> {
+        let upsets = self.inbox.upsets();
+        let (trail, command) = match self.prepare(order.operation, upsets)? {
+            None => (foreign::issue(&self.wire, order), None),
+            Some(command) => {
+                let request = Request::real(order, Some(command));
+                let reply = self.wire.call(order.operation.method(), &request);
+                let next = effect::next_command(&reply);
+                (effect::read_reply(command, reply), next)
+            }
+        };
+        if (trail.as_ref()).is_ok_and(|trail| !matches!(trail.fate, Fate::Unknown(_))) {
+            *self.offer.lock() = Some(Offer {
+                command,
+                made: Instant::now(),
+                upsets,
+            });
+        }
+        trail
+    }
+
+    fn follow(&self, trail: &mut Trail, patience: Option<Duration>) {
+        let deadline = patience.and_then(|patience| Instant::now().checked_add(patience));
+        loop {
+            let seen = self.inbox.endings();
+            let interval = match self.ask_after(trail) {
+                Ok(()) if !matches!(trail.fate, Fate::Running) => return,
+                Ok(()) if trail.job.is_some() => BACKSTOP,
+                Ok(()) => SOON,
+                Err(Failure::Lost(_) | Failure::NotSent(_)) if !self.wire.is_gone() => SOON,
+                Err(failure) => {
+                    let why = Error::from(failure);
+                    let message =
+                        format!("the request was under way, and cannot be followed ({why})");
+                    return trail.fate = unknown(Error::new(why.kind(), message));
+                }
+            };
+            let now = Instant::now();
+            if deadline.is_some_and(|deadline| now >= deadline) {
+                return;
+            }
+            self.wire.transport.listen();
+            let until = deadline.map_or(now + interval, |deadline| deadline.min(now + interval));
+            if !self.inbox.await_ending(seen, until) && Some(until) == deadline {
+                return;
+            }
+        }
+    }
+
+    fn reconcile(&self, trail: &mut Trail) {
+        if self.is_native
+            && let Err(failure) = self.ask_after(trail)
+        {
+            let why = Error::from(failure);
+            let message = format!("the device cannot be asked what became of the request ({why})");
+            trail.fate = unknown(Error::new(why.kind(), message));
+        }
+    }
+
+    fn estop(&self, reason: &str) -> Result<StopReport, Error> {
+        let answer = self.wire.insist("safety/estop", &json!({"reason": reason}));
+        self.inbox.upset();
+        let mut report = decode(answer?)?;
+        if !self.is_native {
+            foreign::demote(&mut report);
+        }
+        Ok(report)
+    }
+
+    fn subscribe(&self) -> Result<Events, Error> {
+        let events = self.inbox.subscribe();
+        self.wire.transport.listen();
+        self.wire.transport.await_listening(self.wire.timeout)?;
+        Ok(events)
+    }
+
+    fn release(&self) {
+        if let Some(lease) = &self.lease {
+            lease.release(&self.wire);
+        }
+    }
+}
+
+impl Drop for Session {
+    fn drop(&mut self) {
+        self.release();
+    }
+}

@@ -1,4 +1,7 @@
 //! Runs a 30-cycle PCR on a simulated thermocycler, and survives a lost reply on the way.
+//!
+//! Give it a target, such as `stdio:mhp-sim thermocycler` or `http://127.0.0.1:8765`, and the same
+//! code drives a thermocycler in another process.
 
 use std::time::Duration;
 
@@ -8,8 +11,10 @@ use mhp_fixtures::Speed;
 use mhp_fixtures::thermocycler::{Protocol, Step, Thermocycler};
 
 fn thermocycler() -> Result<Device<Thermocycler>> {
-    let (builder, _) = Thermocycler::simulated(Speed::default());
-    Ok(builder.start()?)
+    Ok(match std::env::args().nth(1) {
+        Some(target) => Device::connect(target)?,
+        None => Thermocycler::simulated(Speed::default()).0.start()?,
+    })
 }
 
 fn main() -> Result<()> {

@@ -130,6 +130,7 @@ fn tls_carries_calls_and_plain_text_does_not() {
 
     let mut roots = RootCertStore::empty();
     roots.add(own.cert.der().clone()).unwrap();
+    #[allow(deprecated, reason = "it takes the one provider that is built")]
     let config = ClientConfig::builder().with_root_certificates(roots);
     let config = Arc::new(config.with_no_client_auth());
     let tls = ClientConnection::new(config, "localhost".try_into().unwrap()).unwrap();

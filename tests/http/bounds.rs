@@ -37,7 +37,9 @@ fn a_slow_head_or_body_is_given_up_on() {
         "POST /rpc HTTP/1.1\r\n{JSON}\r\nContent-Length: 50\r\n\r\n{{"
     ));
     assert_eq!(slow_body.reply().status, 408);
-    [silent, slow_head, slow_body].map(Caller::await_end);
+    for caller in [silent, slow_head, slow_body] {
+        caller.await_end();
+    }
 }
 
 #[test]

@@ -6,9 +6,11 @@ use serde::{Deserialize, Serialize};
 use shuttle::rand::{Rng, thread_rng};
 
 use super::world::{Tag, World};
+use crate::client::Builder;
 use crate::link::{Sdk, Simulator};
 use crate::sync::sleep;
-use crate::{Action, Control, Device, Fault, Job, Line, Schema, Setting, Stopper, Vendor};
+use crate::{Action, ArtifactRef, Control, Device, Fault, Job, Line, Schema};
+use crate::{Setting, Stopper, Vendor};
 
 const MOMENT: Duration = Duration::from_millis(1);
 
@@ -24,6 +26,9 @@ pub(super) struct VendorStage {
     arm: Setting<Tag>,
     #[action(run = Self::travel, long, concurrent, pausable, cancellable)]
     travel: Action<Move>,
+    #[action(run = |stage, _, job| publish(&stage.world, job), concurrent, cancellable)]
+    snap: Action<(), ArtifactRef<bool>>,
+    world: World,
 }
 
 impl Sdk for World {
@@ -57,11 +62,27 @@ fn send(link: Library, tag: Tag, is_a_move: bool) -> Result<Library, Fault> {
     Ok(effect.run()?.0)
 }
 
+fn publish(world: &World, job: &Job) -> Result<ArtifactRef<bool>, Fault> {
+    let stored = job.room_for_json(64)?.publish(&true)?;
+    world.facts().staged = Some(serde_json::json!(stored)["artifact_ref"]["uri"].take());
+    super::rig::dawdle();
+    Ok(stored)
+}
+
 fn is_due() -> bool {
     thread_rng().gen_ratio(1, 3)
 }
 
 impl VendorStage {
+    pub(super) fn builder(world: &World) -> Builder<Self> {
+        let (world, linked) = (world.clone(), world.clone());
+        let stage = Self {
+            world,
+            ..Self::default()
+        };
+        Device::builder(stage).link(move || Ok(linked.clone()))
+    }
+
     fn travel(&self, link: Library, job: &Job, Move { tag }: Move) -> Result<(), Fault> {
         let link = send(link, tag, true)?;
         while link.observe(|world| Ok(world.facts().goes_on(tag, is_due())))? {
@@ -90,9 +111,21 @@ pub(super) struct LineStage {
     arm: Setting<Tag>,
     #[action(run = Self::travel, long, concurrent, pausable, cancellable)]
     travel: Action<Move>,
+    #[action(run = |stage, _, job| publish(&stage.world, job), concurrent, cancellable)]
+    snap: Action<(), ArtifactRef<bool>>,
+    world: World,
 }
 
 impl LineStage {
+    pub(super) fn builder(world: &World) -> Builder<Self> {
+        let (world, linked) = (world.clone(), world.clone());
+        let stage = Self {
+            world,
+            ..Self::default()
+        };
+        Device::builder(stage).link(Self::simulator(linked))
+    }
+
     fn travel(&self, line: Control<Line>, job: &Job, Move { tag }: Move) -> Result<(), Fault> {
         let line = line.command(format_args!("GO {tag}")).run()?;
         while line.query(format_args!("ON? {tag}"))? {
@@ -101,7 +134,7 @@ impl LineStage {
         Ok(())
     }
 
-    pub(super) fn simulator(world: World) -> Simulator {
+    fn simulator(world: World) -> Simulator {
         Simulator::new(move |line| {
             let (word, tag) = line.split_once(' ').unwrap_or((line, "0"));
             let (tag, mut facts) = (tag.parse().ok()?, world.facts());

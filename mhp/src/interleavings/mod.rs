@@ -11,7 +11,7 @@ use std::time::Duration;
 use serde_json::json;
 
 use crate::DeviceState;
-use rig::{Setup, at_once, dawdle, search};
+use rig::{Setup, at_once, dawdle, is_done, search};
 
 #[test]
 fn a_write_and_a_job_race_two_stops() {
@@ -178,6 +178,28 @@ fn the_markers_removal_races_writes_and_a_stop() {
             rig.stop();
         }]);
         assert!(rig.world.facts().marker.as_ref().unwrap().exists());
+    });
+}
+
+#[test]
+fn a_publication_races_a_cancel_a_stop_an_exit_and_its_reader() {
+    search(Setup::default(), |rig| {
+        let snap = rig.snap(1);
+        let id = json!({"id": rig.submit(&snap)});
+        let is_readable = || {
+            let path = json!({"path": rig.world.facts().staged});
+            (rig.runtime
+                .query(&snap.session, "resources/read", path.into()))
+            .is_ok()
+        };
+        let is_done = |patience| is_done(&rig.reconcile(&snap, patience));
+        at_once(&[
+            &|| assert!(!is_readable() || is_done(Some(Duration::ZERO))),
+            &|| _ = rig.ask("jobs/cancel", id.clone()),
+            &|| rig.stop(),
+            &|| rig.runtime.close(),
+        ]);
+        assert_eq!(is_done(None), is_readable());
     });
 }
 

@@ -82,6 +82,10 @@ pub(super) fn dawdle() {
     (0..thread_rng().gen_range(0..60)).for_each(|_| thread::sleep(Duration::ZERO));
 }
 
+pub(super) fn is_done(standing: &Standing) -> bool {
+    matches!(standing, Standing::Finished(receipt) if receipt.outcome == Outcome::Done)
+}
+
 impl Rig {
     fn start(setup: Setup) -> Self {
         fn finish(
@@ -105,21 +109,9 @@ impl Rig {
             setup.marker.then(|| TempDir::new().unwrap()),
         );
         world.facts().marker = state.as_ref().map(|it| it.path().join("stage.marker.json"));
-        let linked = world.clone();
-        let device = if thread_rng().gen_ratio(2, 3) {
-            let builder = Device::builder(VendorStage::default());
-            finish(
-                builder.link(move || Ok(linked.clone())),
-                setup,
-                state.as_ref(),
-            )
-        } else {
-            let builder = Device::builder(LineStage::default());
-            finish(
-                builder.link(LineStage::simulator(linked)),
-                setup,
-                state.as_ref(),
-            )
+        let device = match thread_rng().gen_ratio(2, 3) {
+            true => finish(VendorStage::builder(&world), setup, state.as_ref()),
+            false => finish(LineStage::builder(&world), setup, state.as_ref()),
         };
         let runtime = device.runtime().unwrap().clone();
         runtime.subscribe(Box::new(world.clone()));
@@ -141,6 +133,10 @@ impl Rig {
             tag,
             Order::new(Operation::Invoke, "travel", json!({"tag": tag})),
         )
+    }
+
+    pub(super) fn snap(&self, tag: Tag) -> Request {
+        self.arrive(tag, Order::new(Operation::Invoke, "snap", Value::Null))
     }
 
     pub(super) fn resume(&self, tag: Tag, job: &str) -> Request {
@@ -194,7 +190,7 @@ impl Rig {
     /// Submits it, waits for its end, and says whether it is done.
     pub(super) fn run(&self, request: &Request) -> bool {
         self.submit(request);
-        matches!(self.reconcile(request, None), Standing::Finished(it) if it.outcome == Outcome::Done)
+        is_done(&self.reconcile(request, None))
     }
 
     fn note(&self, request: &Request, standing: Standing) -> Standing {
@@ -256,7 +252,9 @@ impl Rig {
                 (Standing::Finished(receipt), operation) => match (receipt.outcome, operation) {
                     (Outcome::Refused | Outcome::Failed, _) => !has_landed,
                     (Outcome::Done, Operation::Write) => has_landed,
-                    (Outcome::Done, Operation::Invoke) => facts.arrived.contains(&request.tag),
+                    (Outcome::Done, _) if request.order.name == "travel" => {
+                        facts.arrived.contains(&request.tag)
+                    }
                     _ => true,
                 },
                 (Standing::Running(_) | Standing::Unknown, _) => true,

@@ -29,6 +29,8 @@ pub(super) struct Facts {
     /// Effects that have left, and not yet landed.
     pub(super) on_the_way: u32,
     pub(super) has_lost_a_reply: bool,
+    /// The URI of an artifact that a handler has published.
+    pub(super) staged: Option<serde_json::Value>,
     /// Why nothing may land now.
     pub(super) sealed: Option<&'static str>,
     /// It must exist whenever an effect lands.

@@ -48,8 +48,24 @@ impl Png {
     }
 }
 
+/// Refuses all but the plainest files: no palette, interlacing or ancillary chunk, and samples of
+/// 8 bits, or 16 for grey.
+pub(crate) fn check_plain(bytes: &[u8]) -> Result<(), String> {
+    /// The header's bit depth, then its colour type, compression, filter and interlacing.
+    const FORMAT: std::ops::Range<usize> = 24..29;
+    let is_bare = chunk_types(bytes)? == [*b"IHDR", *b"IDAT", *b"IEND"];
+    match bytes.get(FORMAT) {
+        Some([8, 0 | 2 | 4 | 6, .., 0] | [16, 0, .., 0]) if is_bare => Ok(()),
+        _ => Err(
+            "the PNG is not of the supported kind: only IHDR, IDAT and IEND, with 8-bit or \
+                  16-bit grey samples, and no palette or interlacing"
+                .into(),
+        ),
+    }
+}
+
 /// The types of a whole file's chunks, with each run of one type given once.
-pub(crate) fn chunk_types(bytes: &[u8]) -> Result<Vec<[u8; 4]>, String> {
+fn chunk_types(bytes: &[u8]) -> Result<Vec<[u8; 4]>, String> {
     let mut rest = (bytes.strip_prefix(SIGNATURE)).ok_or("the image is not a PNG")?;
     let mut types = Vec::new();
     while types.last() != Some(b"IEND") {

@@ -23,6 +23,10 @@ pub(crate) trait Instrument: Send + Sync {
     fn observe(&self, loan: Loan) -> Result<bool, Fault>;
     /// How long it may take to wind down.
     fn stop_patience(&self) -> Duration;
+    /// The time for a whole stop, if its link bounds that.
+    fn stop_budget(&self) -> Option<Duration>;
+    fn while_live(&self, commit: &mut dyn FnMut()) -> Result<(), String>;
+    fn close(&self);
     /// Otherwise each whole handler counts as one effect.
     fn sees_effects(&self) -> bool;
     fn is_connected(&self) -> bool;
@@ -189,6 +193,18 @@ impl<D: Driver> Instrument for Mounted<D> {
 
     fn stop_patience(&self) -> Duration {
         (self.bindings.stop.as_ref()).map_or(Duration::ZERO, |(_, stopped)| stopped.patience)
+    }
+
+    fn stop_budget(&self) -> Option<Duration> {
+        D::Link::FINITE_STOP.then(|| self.stop_patience())
+    }
+
+    fn while_live(&self, commit: &mut dyn FnMut()) -> Result<(), String> {
+        self.link.while_live(commit)
+    }
+
+    fn close(&self) {
+        self.link.close();
     }
 
     fn sees_effects(&self) -> bool {

@@ -18,7 +18,7 @@ pub trait Carried<L> {
 type Answer<E, L> = <<E as Carried<L>>::Yields as Yield>::Output;
 
 /// An effect on a link, before it is issued.
-pub struct Effect<E>(pub(super) E);
+pub struct Effect<E>(pub(crate) E);
 
 /// An effect on a link, once it is issued.
 pub struct Exchange<Y: Yield>(Option<Advance<Y>>);

@@ -32,6 +32,18 @@ pub(crate) trait Lender: Send + Sync {
 
     /// Tells the operator something, and holds no job for it.
     fn announce(&self, text: &str);
+
+    /// Counts a request to a controlled peer as in flight, even a read, and ends any proof.
+    fn hold(&self) -> Ticket;
+
+    /// Ends that request. The stop is sent again behind an effect that nobody waited for.
+    fn retire(&self, ticket: Ticket, is_late_effect: bool);
+
+    /// Calls `wake`, under the runtime's lock, when `run` is cancelled.
+    fn on_cancel(&self, run: u64, wake: Box<dyn FnOnce() + Send>);
+
+    /// The peer will never answer again.
+    fn lose(&self, why: &str);
 }
 
 /// A failure that a simulated device was asked to stage.
@@ -49,11 +61,13 @@ pub(crate) struct Loan {
     pub(crate) run: Option<u64>,
     /// Staged on the first effect.
     pub(crate) rehearsal: Option<Rehearsal>,
+    /// When the stop that it serves must be over.
+    pub(crate) due: Option<sync::Instant>,
 }
 
 /// A link that can only be read. Read handlers get one; `Control` and [`Stopper`] deref to it.
 pub struct Reader<L> {
-    pub(super) link: Arc<L>,
+    pub(crate) link: Arc<L>,
     loan: Loan,
     /// It belongs to the stop, and goes ahead of ordinary exchanges.
     protective: bool,
@@ -88,20 +102,33 @@ impl Loan {
             lender: self.lender.clone(),
             run: None,
             rehearsal: None,
+            due: None,
         }
     }
 }
 
 impl Permit<'_> {
     /// Call it just before bytes leave, holding whatever lock orders them against the stop's.
-    pub(super) fn admit(&mut self) -> Result<(), Fault> {
+    pub(crate) fn admit(&mut self) -> Result<(), Fault> {
         if let (true, None, Some(run)) = (self.is_effect, &self.ticket, self.loan.run) {
             self.ticket = Some(self.loan.lender.admit(run)?);
         }
         Ok(())
     }
 
-    pub(super) fn is_effect(&self) -> bool {
+    pub(crate) fn lender(&self) -> &Arc<dyn Lender> {
+        &self.loan.lender
+    }
+
+    pub(crate) fn time_left(&self) -> Option<Duration> {
+        Some(
+            self.loan
+                .due?
+                .saturating_duration_since(sync::Instant::now()),
+        )
+    }
+
+    pub(crate) fn is_effect(&self) -> bool {
         self.is_effect
     }
 
@@ -117,7 +144,7 @@ impl Permit<'_> {
         }
     }
 
-    pub(super) fn run(&self) -> Option<u64> {
+    pub(crate) fn run(&self) -> Option<u64> {
         self.loan.run
     }
 
@@ -131,7 +158,7 @@ impl Permit<'_> {
         }
     }
 
-    pub(super) fn is_interrupted(&self) -> bool {
+    pub(crate) fn is_interrupted(&self) -> bool {
         (self.loan.run).is_none_or(|run| self.loan.lender.is_interrupted(run))
     }
 
@@ -150,7 +177,7 @@ impl<L> Reader<L> {
         }
     }
 
-    pub(super) fn permit(&self) -> Permit<'_> {
+    pub(crate) fn permit(&self) -> Permit<'_> {
         Permit {
             loan: &self.loan,
             protective: self.protective,
@@ -161,7 +188,7 @@ impl<L> Reader<L> {
     }
 
     /// Makes an exchange that has no effect.
-    pub(super) fn read<T>(
+    pub(crate) fn read<T>(
         &self,
         exchange: impl FnOnce(&L, &mut Permit<'_>) -> Result<T, Fault>,
     ) -> Result<T, Fault> {

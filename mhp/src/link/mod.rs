@@ -39,6 +39,7 @@ mod wire;
 
 pub use config::{Flow, LineConfig, Parity};
 pub use dialect::{Dialect, Plain};
+pub(crate) use effect::Carried;
 pub use effect::{Effect, Exchange};
 pub use fault::Fault;
 pub use line::Line;
@@ -77,6 +78,10 @@ pub trait Link: Target<Right = Reader<Self>> + Send + Sync + Sized {
     #[doc(hidden)]
     const SEES_EFFECTS: bool = true;
 
+    /// A stop is observed at most twice, all within its observation's patience.
+    #[doc(hidden)]
+    const FINITE_STOP: bool = false;
+
     /// Does no I/O.
     #[doc(hidden)]
     fn build(setup: Setup, transport: Option<Self::Transport>) -> Result<Self, String>;
@@ -88,6 +93,17 @@ pub trait Link: Target<Right = Reader<Self>> + Send + Sync + Sized {
     fn is_simulated(&self) -> bool {
         false
     }
+
+    /// Runs `commit` unless the far end is lost for good. It is called under the runtime's lock.
+    #[doc(hidden)]
+    fn while_live(&self, commit: &mut dyn FnMut()) -> Result<(), String> {
+        commit();
+        Ok(())
+    }
+
+    /// The device has shut down.
+    #[doc(hidden)]
+    fn close(&self) {}
 
     /// Does what can be done for a stop when the driver declares none.
     #[doc(hidden)]

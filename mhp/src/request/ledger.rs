@@ -72,9 +72,14 @@ impl Ledger {
         if epoch != self.epoch || self.latch.is_some() {
             return None;
         }
+        Some(self.hold())
+    }
+
+    /// Counts a request as in flight, whatever the latch. Only the controlled client's reads do.
+    pub(crate) fn hold(&mut self) -> Ticket {
         self.outdate();
         self.in_flight += 1;
-        Some(Ticket { epoch })
+        Ticket { epoch: self.epoch }
     }
 
     /// Whether a stop passed this effect, and so must be sent again behind it.

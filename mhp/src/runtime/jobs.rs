@@ -135,6 +135,10 @@ impl Runtime {
             is_first
         };
         if let Some(job) = state.steer(id, ask) {
+            let cancelled = state.runs.iter_mut().filter(|run| run.cancel != Cancel::No);
+            cancelled
+                .filter_map(|run| run.on_cancel.take())
+                .for_each(|wake| wake());
             let by = by.clone();
             state.emit(|| Event::JobCancelling { job, by });
             self.changed.notify_all();

@@ -7,6 +7,7 @@ mod approvals;
 mod artifacts;
 mod commands;
 mod events;
+mod finite;
 mod gate;
 mod jobs;
 mod lease;
@@ -185,6 +186,7 @@ impl Runtime {
             lender: self.arc(),
             run: None,
             rehearsal: None,
+            due: None,
         }
     }
 

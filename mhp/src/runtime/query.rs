@@ -59,7 +59,7 @@ impl Runtime {
                 json!({"job": job?})
             }
             "safety/limits" => self.bound.limits(),
-            "safety/observe" => json!(self.observe()),
+            "safety/observe" => json!(self.observe(self.stop_due())),
             "session/acquire" | "session/renew" => {
                 params.expect(&["ttl"])?;
                 match (method, params.optional("ttl")?) {

@@ -43,8 +43,15 @@ impl Runtime {
             }
             check_state(&state, origin, Operation::Reset)?;
             if state.ledger.latch().is_some() {
-                verified = verify(&state, &report, draft.approved)?;
-                self.unlatch(&mut state, origin, &verified);
+                let lifted = self.while_live(|| {
+                    verify(&state, &report, draft.approved)
+                        .inspect(|verified| self.unlatch(&mut state, origin, verified))
+                });
+                verified = lifted.map_err(|why| {
+                    let message =
+                        format!("no reset can reopen the peer ({why}); start the device anew");
+                    Error::new(ErrorKind::DeviceFault, message)
+                })??;
             }
         }
         spend_approval(&mut state);

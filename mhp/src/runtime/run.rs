@@ -21,6 +21,8 @@ pub(super) struct Run {
     pub(super) job: Option<Box<JobRecord>>,
     pub(super) phase: Phase,
     pub(super) cancel: Cancel,
+    /// Ends a wait that no checkpoint can reach.
+    pub(super) on_cancel: Option<Box<dyn FnOnce() + Send>>,
     epoch: u64,
     in_flight: usize,
     has_had_effect: bool,
@@ -90,6 +92,7 @@ impl Run {
             job,
             phase: Phase::Live,
             cancel: Cancel::No,
+            on_cancel: None,
             epoch,
             in_flight: 0,
             has_had_effect: false,
@@ -178,9 +181,15 @@ impl Runtime {
     /// The effects that the link saw decide what happened, whatever the handler says.
     pub(super) fn finish(&self, serial: u64, result: Result<Value, Fault>) {
         let mut state = self.state.lock();
-        let Some(run) = state.run_mut(serial).filter(|run| run.is_live()) else {
+        let Some(run) = state.run(serial).filter(|run| run.is_live()) else {
             return;
         };
+        let result = result.and_then(|value| match run.epoch == state.ledger.epoch() {
+            true => Ok(value),
+            false => Err(Fault::new(
+                "the peer was lost before the result could commit",
+            )),
+        });
         let is_cancelled = run.cancel == Cancel::Seen;
         let ending = match result {
             _ if run.in_flight > 0 => {
@@ -339,6 +348,24 @@ impl Lender for Runtime {
         };
         drop(state);
         self.halt(halt.behind(ticket));
+    }
+
+    fn hold(&self) -> Ticket {
+        self.state.lock().ledger.hold()
+    }
+
+    fn retire(&self, ticket: Ticket, is_late_effect: bool) {
+        self.retire_request(ticket, is_late_effect);
+    }
+
+    fn on_cancel(&self, serial: u64, wake: Box<dyn FnOnce() + Send>) {
+        if let Some(run) = self.state.lock().run_mut(serial) {
+            run.on_cancel = Some(wake);
+        }
+    }
+
+    fn lose(&self, why: &str) {
+        self.lose_peer(why);
     }
 
     fn cast_doubt(&self, why: String) {

@@ -85,7 +85,8 @@ impl Runtime {
             state: state.device_state(),
             fault_reason: state.fault_reason.clone(),
             lease: state.lease.as_ref().map(|lease| lease.holder.clone()),
-            proof: state.ledger.proof().map(|proof| self.proof_id(proof)),
+            proof: (state.ledger.proof())
+                .and_then(|proof| self.while_live(|| self.proof_id(proof)).ok()),
         }
     }
 

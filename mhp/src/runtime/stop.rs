@@ -2,10 +2,12 @@
 
 use std::time::Duration;
 
+use super::finite::until;
 use super::run::Phase;
 use super::state::State;
 use super::{Runtime, Session};
 use crate::driver::WatchdogAction;
+use crate::link::Fault;
 use crate::record::{Event, StopReport};
 use crate::request::{Latch, Ticket};
 use crate::sync::{self, Instant};
@@ -37,6 +39,13 @@ impl State {
     pub(super) fn repeat_halt(&mut self) -> Halt {
         self.halts += 1;
         Halt { behind: None }
+    }
+
+    pub(super) fn note_stop(&mut self, sent: &Result<(), Fault>) {
+        self.stop_error = sent.as_ref().err().map(ToString::to_string);
+        if sent.is_err() {
+            self.ledger.outdate();
+        }
     }
 
     /// The first reason is the one that is kept.
@@ -85,12 +94,10 @@ impl Runtime {
     }
 
     pub(super) fn halt(&self, halt: Halt) -> StopReport {
-        let sent = self.instrument.stop(self.loan());
+        let due = self.stop_due();
+        let sent = self.instrument.stop(self.stop_loan(due));
         let mut state = self.state.lock();
-        state.stop_error = sent.as_ref().err().map(ToString::to_string);
-        if sent.is_err() {
-            state.ledger.outdate();
-        }
+        state.note_stop(&sent);
         if let Some(ticket) = halt.behind {
             state.ledger.settle(ticket);
             self.changed.notify_all();
@@ -99,7 +106,7 @@ impl Runtime {
         // A stop is never refused for the disk's sake.
         _ = self.mark();
         let report = match sent {
-            Ok(()) => self.observe(),
+            Ok(()) => self.observe(due),
             Err(fault) => StopReport {
                 stop_error: Some(fault.to_string()),
                 ..StopReport::default()
@@ -109,19 +116,11 @@ impl Runtime {
         report
     }
 
-    /// Asks the instrument until it reads as stopped, or its patience ends.
-    pub(super) fn observe(&self) -> StopReport {
-        let deadline = Instant::now().checked_add(self.instrument.stop_patience());
-        let mut pause = Duration::from_millis(1);
-        let proof = loop {
-            match self.observe_once() {
-                Ok(Err(_)) if deadline.is_none_or(|deadline| Instant::now() < deadline) => {}
-                Ok(verdict) => break verdict,
-                Err(hopeless) => break Err(hopeless),
-            }
-            sync::sleep(pause);
-            pause = OBSERVE_EVERY.min(pause * 2);
-        };
+    pub(super) fn observe(&self, due: Option<Instant>) -> StopReport {
+        let proof = due.map_or_else(
+            || self.observe_patiently(),
+            |due| self.observe_finitely(due),
+        );
         StopReport {
             acknowledged: true,
             stopped: proof.is_ok(),
@@ -130,20 +129,37 @@ impl Runtime {
         }
     }
 
+    /// Asks the instrument until it reads as stopped, or its patience ends.
+    fn observe_patiently(&self) -> Result<u64, String> {
+        let deadline = Instant::now().checked_add(self.instrument.stop_patience());
+        let mut pause = Duration::from_millis(1);
+        loop {
+            match self.observe_once(None) {
+                Ok(Err(_)) if deadline.is_none_or(|deadline| Instant::now() < deadline) => {}
+                Ok(verdict) => break verdict,
+                Err(hopeless) => break Err(hopeless),
+            }
+            sync::sleep(pause);
+            pause = OBSERVE_EVERY.min(pause * 2);
+        }
+    }
+
     /// The outer error is one that asking again would not mend.
-    fn observe_once(&self) -> Result<Result<u64, String>, String> {
+    pub(super) fn observe_once(&self, due: Option<Instant>) -> Result<Result<u64, String>, String> {
         let mut state = self.state.lock();
-        self.wait(&mut state, Some(IN_FLIGHT_GRACE), |it| it.ledger.is_quiet());
+        let grace = until(due, IN_FLIGHT_GRACE);
+        self.wait(&mut state, Some(grace), |it| it.ledger.is_quiet());
         if let Some(error) = &state.stop_error {
             return Err(error.clone());
         }
         let witness = state.ledger.watch()?;
         drop(state);
-        let stopped = self.instrument.observe(self.loan());
+        let stopped = self.instrument.observe(self.stop_loan(due));
         let mut state = self.state.lock();
-        let verdict = state.ledger.observed(witness, matches!(stopped, Ok(true)));
-        let verdict = verdict.map_err(str::to_owned);
-        stopped.map(|_| verdict).map_err(|fault| fault.to_string())
+        let is_stopped = matches!(stopped, Ok(true));
+        let verdict =
+            self.while_live(|| (state.ledger.observed(witness, is_stopped)).map_err(str::to_owned));
+        stopped.map_err(|fault| fault.to_string()).and(verdict)
     }
 
     /// A proof, or the last stop to end, gives the verdict on every run that was passed.
@@ -202,6 +218,7 @@ impl Runtime {
         let sinks = std::mem::take(&mut state.sinks);
         self.alarm.notify_all();
         drop((state, sinks));
+        self.instrument.close();
         self.pool.close();
         self.unmark();
     }

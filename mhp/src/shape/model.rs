@@ -34,6 +34,8 @@ pub struct Shape {
     pub default: Option<Value>,
     /// Prose for whoever supplies or reads the value.
     pub notes: Option<String>,
+    /// The receiver applies the default itself, so it is checked and not filled in.
+    pub(crate) default_is_implied: bool,
     /// What builders were asked and could not do, kept for [`Shape::problems`].
     pub(crate) misuses: Vec<String>,
 }
@@ -140,6 +142,7 @@ impl Shape {
             resolution: None,
             default: None,
             notes: None,
+            default_is_implied: false,
             misuses: Vec::new(),
         }
     }

@@ -38,7 +38,9 @@ impl Shape {
                 for field in fields.iter().filter(|field| field.shape.may_complete()) {
                     if let Some(member) = members.get_mut(&field.name) {
                         field.shape.complete(member);
-                    } else if let Some(mut default) = field.shape.default.clone() {
+                    } else if let Some(mut default) = field.shape.default.clone()
+                        && !field.shape.default_is_implied
+                    {
                         field.shape.complete(&mut default);
                         members.insert(field.name.clone(), default);
                     }

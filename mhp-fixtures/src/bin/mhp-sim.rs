@@ -9,6 +9,7 @@ use std::process::ExitCode;
 use mhp_fixtures::Speed;
 use mhp_fixtures::gc::Gc;
 use mhp_fixtures::pump::Pump;
+use mhp_fixtures::rigol;
 use mhp_fixtures::thermocycler::Thermocycler;
 
 const USAGE: &str = "\
@@ -21,6 +22,7 @@ Instruments:
   pump          A syringe pump
   gc            A gas chromatograph. Without --package, it keeps saved methods under --state, or
                 else until it exits
+  rigol         An oscilloscope, through the controlled MCP client and a child that it owns
 
 Options:
   --speed N     Simulated seconds in a real one [default: 1000]
@@ -30,6 +32,7 @@ Options:
 type Served = Result<ExitCode, Box<dyn Error>>;
 
 fn main() -> ExitCode {
+    rigol::enter_child();
     serve().unwrap_or_else(|error| {
         eprintln!("error: {error}");
         ExitCode::from(2)
@@ -45,6 +48,11 @@ fn serve() -> Served {
         "thermocycler" => Ok(Thermocycler::simulated(speed).0.main_with(flags.0)),
         "pump" => Ok(Pump::simulated(speed).0.main_with(flags.0)),
         "gc" => serve_gc(speed, flags),
+        #[cfg(unix)]
+        "rigol" => {
+            let (builder, _private_directory) = rigol::Rigol::owned()?;
+            Ok(builder.main_with(flags.0))
+        }
         "-h" | "--help" => {
             println!("{USAGE}");
             Ok(ExitCode::SUCCESS)

@@ -5,7 +5,7 @@ use std::ops::RangeInclusive;
 
 use serde_json::Value;
 
-use super::paths::fields;
+use super::paths::{field_mut, fields};
 use super::tool::{EffectFlag, JsonOutput, ToolOutput};
 use super::{Argument, ArgumentMap, CommandSpec, ConstantCall, Declaration, Effectful, Lines};
 use super::{McpClientDriver, Output, Png, Prerequisite, Reading, Route, Safety, Selection};
@@ -191,6 +191,24 @@ impl<O> DeclaredTool<'_, O> {
     {
         if let Output::Json { array_counts, .. } = &mut self.0.output {
             array_counts.extend(arrays.map(|path| (path.into(), count.into())));
+        }
+        self
+    }
+
+    /// Refuses a result that lacks one of these fields, which as `Option`s may still be null.
+    pub fn always<const N: usize>(self, names: [&str; N]) -> Self
+    where
+        O: JsonOutput,
+    {
+        if let Output::Json { schema, .. } = &mut self.0.output {
+            for name in names {
+                match field_mut(schema, name) {
+                    Some(field) => field.required = true,
+                    None => schema
+                        .misuses
+                        .push(format!("the result has no `{name}`; correct the name")),
+                }
+            }
         }
         self
     }

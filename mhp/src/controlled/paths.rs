@@ -29,3 +29,10 @@ pub(super) fn fields(shape: &Shape) -> &[Field] {
 pub(super) fn field<'a>(shape: &'a Shape, name: &str) -> Option<&'a Field> {
     fields(shape).iter().find(|field| field.name == name)
 }
+
+pub(super) fn field_mut<'a>(shape: &'a mut Shape, name: &str) -> Option<&'a mut Field> {
+    match &mut shape.kind {
+        Kind::Object(fields) => fields.iter_mut().find(|field| field.name == name),
+        _ => None,
+    }
+}

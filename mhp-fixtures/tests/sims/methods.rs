@@ -172,3 +172,24 @@ fn methods_and_their_runs_are_kept_under_the_state_folder() -> Result<()> {
     );
     Ok(())
 }
+
+#[test]
+fn a_typed_caller_gets_the_hint_and_overrides_with_its_own_type() -> Result<()> {
+    let folder = TempDir::new()?;
+    let target = format!("stdio:'{}' gc", env!("CARGO_BIN_EXE_mhp-sim"));
+    for device in [gc(&folder)?, Device::connect(&target)?] {
+        let run = device.control()?.invoke(Gc::RUN_METHOD, injection());
+        let job = run.project("solvents").compound("ethanol").issue()?;
+        assert!(job.method_hint().unwrap().contains("save"));
+        let (gc, _) = job.wait()?;
+
+        let card = save(&device)?;
+        let mut slower = device.methods().params(Gc::RUN_METHOD, &card)?;
+        slower.carrier_flow_ml_min = Some(0.8);
+        let job = gc.invoke(Gc::RUN_METHOD, slower).method(&card).issue()?;
+        let overrides = job.job()?.method.unwrap().overrides.unwrap();
+        assert_eq!(overrides["carrier_flow_ml_min"], 0.8);
+        assert_eq!(job.wait()?.1.carrier_flow_ml_min, 0.8);
+    }
+    Ok(())
+}

@@ -3,9 +3,8 @@
 use std::error::Error;
 use std::ffi::OsString;
 use std::io::{self, Write};
-use std::process::{self, ExitCode};
-use std::sync::Arc;
-use std::time::Duration;
+use std::process::ExitCode;
+use std::sync::{Arc, OnceLock};
 
 use lexopt::prelude::*;
 
@@ -15,7 +14,6 @@ use crate::driver::Driver;
 use crate::os::process::{claim_stdio, on_termination};
 use crate::package::Package;
 use crate::rpc::{Pacing, Stream};
-use crate::runtime::Runtime;
 
 const USAGE: &str = "\
 Serves this device over MHP, on standard input and output or over HTTP.
@@ -36,9 +34,6 @@ HTTP:
   --behind-proxy     A proxy in front of this server supplies TLS
 Any address but loopback needs a token, and either TLS or a proxy.
 ";
-
-/// How long a process that was told to end waits for its last words to be read.
-const PARTING_PATIENCE: Duration = Duration::from_millis(500);
 
 pub(super) type Failure = Box<dyn Error>;
 
@@ -104,20 +99,18 @@ impl<D: Driver> Builder<D> {
             true => Pacing::Script,
             false => Pacing::Live,
         };
-        let (hand_over, handed_over) = std::sync::mpsc::channel::<Arc<Stream>>();
-        let to_close: Arc<Runtime> = runtime.clone();
+        // Signals are watched before the first request is read.
+        let serving: Arc<OnceLock<Arc<Stream>>> = Arc::default();
+        let (to_close, to_end) = (runtime.clone(), serving.clone());
         on_termination(move || {
             to_close.close();
-            if let Ok(stream) = handed_over.try_recv() {
-                stream.finish(Some(PARTING_PATIENCE));
-            }
-            process::exit(0);
+            to_end.wait().cut_short();
         })?;
         let stream = Stream::start(runtime, "stdio".into(), input, output, pacing)?;
-        _ = hand_over.send(stream.clone());
+        let stream = serving.get_or_init(|| stream);
         stream.drain();
         runtime.close();
-        stream.finish(None);
+        stream.finish();
         Ok(())
     }
 }

@@ -12,7 +12,7 @@ use super::Issued;
 use super::device::{Shared, decode};
 use crate::codec::json;
 use crate::driver::Rules;
-use crate::methods::Selection;
+use crate::methods::{MethodRef, Selection};
 use crate::record::{Error, ErrorKind, Operation, Preview};
 use crate::request::{Gives, NotIssued, Nothing, Request, Unissued, Yield};
 use crate::runtime::{Consent, Order, Pace};
@@ -131,6 +131,12 @@ impl<H, D, Y: Decode, R, A> Unissued<H, Asked<D, Y, R>, A> {
 }
 
 impl<H, D, O, R, A> Unissued<H, Asked<D, Gives<O>, R>, A> {
+    /// Runs a saved method, with the parameters that were given as its overrides.
+    pub fn method(mut self, method: impl Into<MethodRef>) -> Self {
+        self.request.selection().method = Some(method.into());
+        self
+    }
+
     /// Records the run under this project.
     pub fn project(mut self, project: impl Into<String>) -> Self {
         self.request.selection().project = Some(project.into());

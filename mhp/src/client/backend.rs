@@ -49,6 +49,7 @@ pub(crate) struct Trail {
     /// None with a device that issues no ids.
     pub(crate) command: Option<CommandId>,
     pub(crate) job: Option<Arc<str>>,
+    pub(crate) method_hint: Option<String>,
     pub(crate) fate: Fate,
 }
 

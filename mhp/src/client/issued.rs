@@ -121,6 +121,11 @@ impl<H, D, O, R> Pending<H, Issued<D, Gives<O>, R>> {
         self.flight.shared.job("jobs/status", self.flight.job_id()?)
     }
 
+    /// Advice to save these parameters, if their project has no method for their compound.
+    pub fn method_hint(&self) -> Option<&str> {
+        self.flight.record.trail.method_hint.as_deref()
+    }
+
     /// Holds the job at its next checkpoint.
     pub fn pause(&self) -> Result<JobRecord, Error>
     where

@@ -50,6 +50,7 @@ impl Backend for Local {
         }
         let mut trail = Trail {
             command: Some(answer.command),
+            method_hint: answer.method_hint,
             ..Trail::default()
         };
         trail.learn(answer.standing);

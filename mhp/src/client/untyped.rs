@@ -5,7 +5,6 @@ use serde_json::Value;
 use super::{Asked, Device, Issued};
 use crate::driver::{Bindings, Driver, Rules};
 use crate::link::NoLink;
-use crate::methods::MethodRef;
 use crate::record::{Error, Operation};
 use crate::request::{Cleared, Control, Gives, Pending, Unissued};
 
@@ -75,14 +74,6 @@ impl<H> Pending<H, Issued<Untyped, Gives<Value>, AnyRules>> {
     pub fn invoke_named(self, action: &str, params: Value) -> Named<Self> {
         let device = Device::sharing(self.flight.shared.clone());
         named(device, self, Operation::Invoke, action, params)
-    }
-}
-
-impl<H> Named<H> {
-    /// Runs a saved method, under the parameters that were given.
-    pub fn method(mut self, method: impl Into<MethodRef>) -> Self {
-        self.request.selection().method = Some(method.into());
-        self
     }
 }
 

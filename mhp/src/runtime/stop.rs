@@ -159,7 +159,11 @@ impl Runtime {
         let is_stopped = matches!(stopped, Ok(true));
         let verdict =
             self.while_live(|| (state.ledger.observed(witness, is_stopped)).map_err(str::to_owned));
-        stopped.map_err(|fault| fault.to_string()).and(verdict)
+        match stopped {
+            // The link may only have been busy with the exchange that the stop cut into.
+            Err(fault) if due.is_none() => Ok(Err(fault.to_string())),
+            stopped => stopped.map_err(|fault| fault.to_string()).and(verdict),
+        }
     }
 
     /// A proof, or the last stop to end, gives the verdict on every run that was passed.

@@ -102,11 +102,24 @@ pub(super) fn next_command(reply: &Result<Value, Failure>) -> Option<CommandId> 
     id?.as_str()?.parse().ok()
 }
 
+/// What the reply of any device says beside the outcome.
+pub(super) fn begin_trail(reply: &Result<Value, Failure>) -> Trail {
+    let hint = reply.as_ref().ok().and_then(|it| it["methodHint"].as_str());
+    Trail {
+        method_hint: hint.map(str::to_owned),
+        ..Trail::default()
+    }
+}
+
 /// Reads the reply of a device that issues ids. An error proves that nothing happened.
 pub(super) fn read_reply(
     command: CommandId,
     reply: Result<Value, Failure>,
 ) -> Result<Trail, Error> {
+    let mut trail = Trail {
+        command: Some(command),
+        ..begin_trail(&reply)
+    };
     let standing = match reply {
         Ok(mut result) => match take(&mut result, "receipt") {
             Value::Null => decode(take(&mut result, "job")).map(|job| Standing::Running(Some(job))),
@@ -116,13 +129,9 @@ pub(super) fn read_reply(
             finished(command, error.data()["receipt"].clone())
         }
         Err(failure) => {
-            let (command, job, fate) = (Some(command), None, judge(failure)?);
-            return Ok(Trail { command, job, fate });
+            trail.fate = judge(failure)?;
+            return Ok(trail);
         }
-    };
-    let mut trail = Trail {
-        command: Some(command),
-        ..Trail::default()
     };
     match standing {
         Ok(standing) => trail.learn(standing),

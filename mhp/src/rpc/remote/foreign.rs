@@ -67,8 +67,8 @@ fn resolve(wire: &Wire, method: &Provenance) -> Result<Value, Error> {
 
 /// Sends the effect once. An error proves that nothing happened.
 pub(super) fn issue(wire: &Wire, order: &Order) -> Result<Trail, Error> {
-    let mut trail = Trail::default();
     let reply = wire.call(order.operation.method(), &Request::real(&pin(order), None));
+    let mut trail = super::effect::begin_trail(&reply);
     let done = |value| Fate::Told(Outcome::Done, Ok(value));
     match (reply, order.operation) {
         (Err(failure), _) => trail.fate = judge(failure)?,

@@ -58,6 +58,7 @@ struct Shared {
     /// How many standbys have stopped ticking.
     parked: usize,
     duties_done: u64,
+    is_cut_short: bool,
     is_over: bool,
 }
 
@@ -76,7 +77,7 @@ impl<D> Device<D> {
         let session = format!("stream-{}", runtime.stamp()).into();
         let stream = Stream::start(runtime, session, input, output, Pacing::Live)?;
         stream.drain();
-        stream.finish(None);
+        stream.finish();
         Ok(())
     }
 }
@@ -109,19 +110,25 @@ impl Stream {
     /// Waits until the input has ended, and every call has had its turn.
     pub(crate) fn drain(&self) {
         let mut shared = self.shared.lock();
-        while !(shared.board.input_has_ended && shared.board.is_drained()) {
+        while !(shared.is_cut_short || shared.board.input_has_ended && shared.board.is_drained()) {
             self.progressed.wait(&mut shared);
         }
     }
 
-    /// Writes what is left, waiting no longer than `patience` for the caller to read it.
-    pub(crate) fn finish(&self, patience: Option<Duration>) {
+    /// Waits no longer for input, and only briefly for the caller to read what is left.
+    pub(crate) fn cut_short(&self) {
+        self.shared.lock().is_cut_short = true;
+        self.progressed.notify_all();
+    }
+
+    /// Writes what is left.
+    pub(crate) fn finish(&self) {
         let mut shared = self.shared.lock();
         let start = Instant::now();
-        while !(shared.board.is_flushed()
-            && (shared.board.answering == 0 || start.elapsed() > PARTING_PATIENCE))
-            && patience.is_none_or(|patience| start.elapsed() < patience)
-        {
+        while !match start.elapsed() < PARTING_PATIENCE {
+            true => shared.board.is_flushed() && shared.board.answering == 0,
+            false => shared.board.is_flushed() || shared.is_cut_short,
+        } {
             self.progressed.wait_for(&mut shared, TICK);
         }
         shared.is_over = true;

@@ -14,6 +14,7 @@ mod discovery;
 mod driver;
 mod envelope;
 mod exchange;
+pub mod gates;
 mod link;
 mod paths;
 mod peer;

@@ -1,6 +1,7 @@
+use std::io;
 use std::thread;
 
-use mhp::{DeviceState, ErrorKind};
+use mhp::{Device, DeviceState, ErrorKind};
 use serde_json::json;
 
 use crate::rig::*;
@@ -112,17 +113,40 @@ fn an_interlock_that_is_false_or_unreadable_refuses_and_latches_nothing() {
     assert_eq!(motor.log(), ["dose 1"]);
 }
 
-#[test]
-fn a_write_that_a_stop_passes_at_the_gate_never_runs() {
+/// Holds a write at the gate, beside a running job, while `overtake` runs.
+#[track_caller]
+fn assert_voids_a_waiting_write(overtake: impl FnOnce(&Device<Stirrer>, &str)) {
     let validation = Hold::default();
     let (device, motor) = start(Stirrer::validating_at(&validation));
-    let write = device.control().unwrap().write(Stirrer::SPEED, 13.0);
-    let write = thread::spawn(|| refused(write.run()));
+    let job = device.control().unwrap().invoke(Stirrer::STIR, ());
+    let (control, job) = job.issue().unwrap().detach().unwrap();
+    motor.wait_for("run");
+    let write = thread::spawn(|| refused(control.write(Stirrer::SPEED, 13.0).run()));
     validation.wait_until_reached();
-    device.estop("test").unwrap().observe().unwrap();
+    overtake(&device, &job);
+    eventually("an idle device", || state(&device) == DeviceState::Idle);
     validation.release();
-    assert_eq!(write.join().unwrap().1.kind(), ErrorKind::EStopActive);
-    assert_eq!(motor.log(), ["stop"]);
+    assert_eq!(write.join().unwrap().1.data()["reason"], "overtaken");
+    assert!(!motor.world().is_on);
+}
+
+#[test]
+fn a_waiting_write_that_a_stop_and_a_reset_overtake_never_runs() {
+    assert_voids_a_waiting_write(|device, _| {
+        device.estop("test").unwrap();
+        // The write holds the `Control`, so the reset comes from another session.
+        let reset = json!({"jsonrpc": "2.0", "id": 1, "method": "safety/reset"});
+        device
+            .serve(io::Cursor::new(format!("{reset}\n")), io::sink())
+            .unwrap();
+    });
+}
+
+#[test]
+fn a_waiting_write_that_a_cancels_stop_overtakes_never_runs() {
+    assert_voids_a_waiting_write(|device, job| {
+        device.query("jobs/cancel", json!({"id": job})).unwrap();
+    });
 }
 
 #[test]

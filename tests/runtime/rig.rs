@@ -194,7 +194,7 @@ impl Motor {
         Device::builder(driver).link(move || Ok(motor.clone()))
     }
 
-    fn take(&self, command: String) -> Result<(), Fault> {
+    pub fn take(&self, command: String) -> Result<(), Fault> {
         let mishap = self.world().mishap.take();
         match &mishap {
             Some(Mishap::Reject) => return Err(Fault::rejected("E07: not now")),

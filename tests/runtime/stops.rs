@@ -1,8 +1,9 @@
 use std::sync::{Mutex, mpsc};
 use std::thread;
+use std::time::Duration;
 
 use mhp::record::JobState;
-use mhp::{Device, DeviceState, ErrorKind, Event, PersonsWord, Setting};
+use mhp::{Device, DeviceState, ErrorKind, Event, Fault, PersonsWord, Setting};
 
 use crate::rig::*;
 
@@ -46,22 +47,50 @@ fn not_even_a_persons_word_resets_past_an_effect_in_flight() {
 }
 
 #[test]
+fn a_fault_that_follows_an_estop_does_not_replace_it() {
+    let (device, motor) = start(Stirrer::running(|link, _| {
+        link.effect(|motor| {
+            motor
+                .take("run".into())
+                .and(Err::<(), _>(Fault::new("no reply")))
+        })
+        .run()?;
+        Ok(0.0)
+    }));
+    let delay = motor.delay_next();
+    let job = device.control().unwrap().invoke(Stirrer::STIR, ());
+    drop(job.issue().unwrap());
+    delay.wait_until_reached();
+    device.estop("test").unwrap();
+    delay.release();
+    eventually("the fault", || {
+        device.status().unwrap().fault_reason.is_some()
+    });
+    assert_eq!(state(&device), DeviceState::Estop);
+}
+
+#[test]
 fn a_move_that_someone_else_stopped_is_not_done() {
     let (device, motor) = start(Stirrer::running(|link, _| {
         let link = send(link, "run")?;
         while link.observe(|motor| Ok(motor.world().is_on))? {
             thread::yield_now();
         }
-        // The stop is still waiting for its reply, and gets it only as this handler ends.
-        let reply = link.observe(|motor| Ok(motor.world().slow_stop.take()))?;
-        reply.unwrap().release();
         Ok(1.0)
     }));
-    motor.world().slow_stop = Some(Hold::default());
+    let reply = Hold::default();
+    motor.world().slow_stop = Some(reply.clone());
     let job = device.control().unwrap().invoke(Stirrer::STIR, ());
     let job = job.issue().unwrap();
     motor.wait_for("run");
-    device.estop("test").unwrap();
+    // The handler sees a still motor, and returns, while the stop waits for its reply.
+    let job = thread::scope(|scope| {
+        scope.spawn(|| device.estop("test").unwrap());
+        reply.wait_until_reached();
+        let job = job.poll(Duration::from_millis(100));
+        reply.release();
+        job
+    });
     assert_eq!(cancelled(job.wait()).1.kind(), ErrorKind::EStopActive);
     assert_eq!(device.jobs().unwrap()[0].state, JobState::Cancelled);
 }

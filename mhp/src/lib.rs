@@ -10,6 +10,8 @@ pub mod controlled;
 pub mod driver;
 #[cfg(all(test, mhp_shuttle))]
 mod interleavings;
+#[cfg(feature = "lab")]
+pub mod lab;
 pub mod link;
 pub mod methods;
 mod os;

@@ -111,15 +111,20 @@ impl<H, D, Y: Decode, R, A> Unissued<H, Asked<D, Y, R>, A> {
     pub fn approve(mut self, ask: impl FnOnce(&Preview) -> bool) -> Approved<H, Asked<D, Y, R>, A> {
         let asked = &mut self.request;
         asked.order.consent = Consent::None;
-        let preview = (asked.order()).and_then(|order| asked.shared.backend.preview(order, true));
-        let error = match preview {
-            Ok(preview) if ask(&preview) => {
+        let backend = &asked.shared.backend;
+        let preview = (asked.order()).and_then(|order| backend.preview(order, true));
+        let answered = preview.map(|preview| {
+            let agrees = backend.confirm(&preview, Box::new(|| ask(&preview)));
+            (preview, agrees)
+        });
+        let error = match answered {
+            Ok((preview, true)) => {
                 asked.order.consent = preview
                     .approval_id
                     .map_or(Consent::Given, Consent::Proposed);
                 return Ok(Unissued::new(self.holder, self.request));
             }
-            Ok(preview) => {
+            Ok((preview, false)) => {
                 let message = format!("the person declined to {preview}");
                 Error::new(ErrorKind::ApprovalRequired, message)
             }

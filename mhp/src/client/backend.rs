@@ -19,6 +19,11 @@ pub(crate) trait Backend: Send + Sync {
     /// A dry run. With `propose`, its `approval_id` is set if the device issues them.
     fn preview(&self, order: &Order, propose: bool) -> Result<Preview, Error>;
 
+    /// Gets a person's answer to what `preview` proposed.
+    fn confirm(&self, _: &Preview, ask: Box<dyn FnOnce() -> bool + '_>) -> bool {
+        ask()
+    }
+
     /// Sends the effect at most once. An error proves that nothing happened.
     fn issue(&self, order: &Order, pace: Pace) -> Result<Trail, Error>;
 
@@ -36,6 +41,12 @@ pub(crate) trait Backend: Send + Sync {
 
     /// The `Control` is gone, so any lease that was taken for it goes too.
     fn release(&self);
+
+    /// The device's process has ended, so this session can never reach it again.
+    #[cfg(feature = "lab")]
+    fn is_gone(&self) -> bool {
+        false
+    }
 
     /// The device itself, if it is in this process.
     fn runtime(&self) -> Option<&Arc<Runtime>> {

@@ -29,6 +29,13 @@ pub struct Device<D> {
 
 pub(crate) struct Shared {
     pub(crate) backend: Box<dyn Backend>,
+    pub(crate) custody: Arc<Custody>,
+    pub(crate) loses_next_reply: AtomicBool,
+}
+
+/// Who may cause an effect, and what is owed. Handles over different backends may share one.
+#[derive(Default)]
+pub(crate) struct Custody {
     /// A `Control` lives.
     lent: AtomicBool,
     /// How many requests have ever been issued.
@@ -37,7 +44,6 @@ pub(crate) struct Shared {
     pub(super) uncollected: AtomicUsize,
     /// Those of them that were dropped.
     pub(super) dropped: Mutex<Vec<Record>>,
-    pub(crate) loses_next_reply: AtomicBool,
 }
 
 /// What a device's `Control` holds.
@@ -50,23 +56,24 @@ impl<D: Driver> Target for D {
 impl<D> Drop for Right<D> {
     fn drop(&mut self) {
         self.0.shared.backend.release();
-        self.0.shared.lent.store(false, SeqCst);
+        self.0.shared.custody.lent.store(false, SeqCst);
     }
 }
 
 impl<D> Device<D> {
     pub(crate) fn over(backend: impl Backend + 'static) -> Self {
+        Self::in_custody(backend, Arc::default())
+    }
+
+    pub(crate) fn in_custody(backend: impl Backend + 'static, custody: Arc<Custody>) -> Self {
         Self::sharing(Arc::new(Shared {
             backend: Box::new(backend),
-            lent: AtomicBool::new(false),
-            issued: AtomicU64::new(0),
-            uncollected: AtomicUsize::new(0),
-            dropped: Mutex::default(),
+            custody,
             loses_next_reply: AtomicBool::new(false),
         }))
     }
 
-    pub(super) fn sharing(shared: Arc<Shared>) -> Self {
+    pub(crate) fn sharing(shared: Arc<Shared>) -> Self {
         let driver = PhantomData;
         Self { shared, driver }
     }
@@ -116,7 +123,7 @@ impl<D> Device<D> {
 
     /// A request that was dropped before its outcome was taken, oldest first.
     pub fn collect(&self) -> Option<Pending<(), Issued<D, Gives<Value>>>> {
-        let mut dropped = self.shared.dropped.lock();
+        let mut dropped = self.shared.custody.dropped.lock();
         let record = (!dropped.is_empty()).then(|| dropped.remove(0))?;
         let flight = Issued::resume(self.shared.clone(), record);
         Some(Pending { flight, holder: () })
@@ -131,14 +138,14 @@ impl<D: Driver> Device<D> {
     /// [collected](Self::collect).
     pub fn control(&self) -> Result<Control<D>, Error> {
         let refuse = |message| Err(Error::new(ErrorKind::DeviceBusy, message));
-        if self.shared.lent.swap(true, SeqCst) {
+        if self.shared.custody.lent.swap(true, SeqCst) {
             return refuse(
                 "this device's `Control` is in use, perhaps inside a request or an error that is \
                  still alive; use that one, or drop it",
             );
         }
-        if self.shared.uncollected.load(SeqCst) > 0 {
-            self.shared.lent.store(false, SeqCst);
+        if self.shared.custody.uncollected.load(SeqCst) > 0 {
+            self.shared.custody.lent.store(false, SeqCst);
             return refuse(
                 "an earlier request was dropped before its outcome was known; take it with \
                  `device.collect()`, then wait for it, reconcile it or recover it",

@@ -34,8 +34,8 @@ pub(super) struct Record {
 
 impl<D, Y, R> Issued<D, Y, R> {
     pub(super) fn new(shared: Arc<Shared>, mut trail: Trail) -> Self {
-        shared.uncollected.fetch_add(1, SeqCst);
-        let number = shared.issued.fetch_add(1, SeqCst) + 1;
+        shared.custody.uncollected.fetch_add(1, SeqCst);
+        let number = shared.custody.issued.fetch_add(1, SeqCst) + 1;
         if shared.loses_next_reply.load(SeqCst) && shared.loses_next_reply.swap(false, SeqCst) {
             let lost = Error::new(ErrorKind::Failed, "the reply was lost, as the test asked");
             (trail.job, trail.fate) = (None, Fate::Unknown(lost));
@@ -58,7 +58,7 @@ impl<D, Y, R> Issued<D, Y, R> {
 
     pub(super) fn mark_collected(&mut self) {
         self.is_collected = true;
-        self.shared.uncollected.fetch_sub(1, SeqCst);
+        self.shared.custody.uncollected.fetch_sub(1, SeqCst);
     }
 
     fn job_id(&self) -> Result<&str, Error> {
@@ -73,7 +73,7 @@ impl<D, Y, R> Drop for Issued<D, Y, R> {
     fn drop(&mut self) {
         if !self.is_collected {
             let record = std::mem::take(&mut self.record);
-            self.shared.dropped.lock().push(record);
+            self.shared.custody.dropped.lock().push(record);
         }
     }
 }

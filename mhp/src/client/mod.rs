@@ -18,6 +18,8 @@ mod untyped;
 pub use asked::Asked;
 pub(crate) use backend::{Backend, Fate, Trail};
 pub use builder::Builder;
+#[cfg(feature = "lab")]
+pub(crate) use device::Custody;
 pub use device::Device;
 pub use issued::Issued;
 pub use methods::Methods;

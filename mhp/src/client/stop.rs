@@ -43,7 +43,7 @@ impl<D> Device<D> {
     /// # Errors
     /// If the instrument did not take the stop, or the device did not answer.
     pub fn estop(&self, reason: &str) -> Result<Stop<D>, Error> {
-        let follows = self.shared.issued.load(SeqCst);
+        let follows = self.shared.custody.issued.load(SeqCst);
         let report = self.shared.backend.estop(reason)?;
         if !report.acknowledged {
             return Err(unproved(
@@ -111,7 +111,7 @@ impl<D> Evidence<D> for PersonsWord {
 #[diagnostic::do_not_recommend]
 impl<D> Evidence<D> for StopProof<D> {
     fn covers(&self, device: &Device<D>, request: u64) -> Result<(), Error> {
-        let flaw = if !Arc::ptr_eq(&self.stop.device.shared, &device.shared) {
+        let flaw = if !Arc::ptr_eq(&self.stop.device.shared.custody, &device.shared.custody) {
             "is for another device"
         } else if self.stop.follows < request {
             "is of a stop that came before the request"

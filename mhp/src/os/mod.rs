@@ -12,3 +12,5 @@ pub(crate) use home::home;
 pub(crate) mod child;
 #[cfg(unix)]
 pub(crate) mod pipes;
+#[cfg(feature = "lab")]
+pub(crate) mod sockets;

@@ -164,7 +164,7 @@ impl Reader<'_> {
     }
 }
 
-fn is_safe_id(id: &str) -> bool {
+pub(crate) fn is_safe_id(id: &str) -> bool {
     id.len() <= MAX_ID_BYTES
         && !id.starts_with(['.', '-'])
         && id.chars().all(|c| c.is_alphanumeric() || "-_.".contains(c))

@@ -35,6 +35,8 @@ use reader::{Against, Reader};
 use source::Source;
 
 pub(crate) use bind::{Bound, bind};
+#[cfg(feature = "lab")]
+pub(crate) use card::is_safe_id;
 pub use check::{Report, check, check_with_overlay};
 pub use describe::Tier;
 pub(crate) use describe::{PROTOCOL_VERSION, Section};

@@ -194,7 +194,8 @@ fn read_call(message: Message) -> Result<Option<Call>, String> {
 
 fn is_protective(contract: &Contract, call: &Call) -> bool {
     contract.safety.as_ref().is_some_and(|safety| {
-        let is_stop = call.name == safety.command.tool && call.arguments == safety.command.arguments;
+        let is_stop =
+            call.name == safety.command.tool && call.arguments == safety.command.arguments;
         is_stop || (call.name == safety.observe.tool && call.arguments.is_empty())
     })
 }

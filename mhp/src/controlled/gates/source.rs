@@ -156,7 +156,9 @@ impl Claims {
     fn function_of<'a>(&self, tool: &Tool, all: &'a [Function]) -> Result<&'a Function, String> {
         let mut named = all.iter().filter(|it| it.name == tool.name);
         let Some(function) = named.next() else {
-            let tools = all.iter().filter(|it| it.registration == Registration::Literal);
+            let tools = all
+                .iter()
+                .filter(|it| it.registration == Registration::Literal);
             let hint = did_you_mean(&tool.name, tools.map(|it| it.name.as_str()));
             return Err(format!("the source has no such tool; {hint}"));
         };
@@ -201,7 +203,9 @@ impl Claims {
     fn check_limit_sources(&self, source: &[u8]) -> Vec<String> {
         let lines = source.split_inclusive(|byte| *byte == b'\n').count() as u32;
         let tools = self.tools.iter().map(|it| &it.input);
-        let mut unread: Vec<_> = tools.chain(self.commands.iter().map(|it| &it.input)).collect();
+        let mut unread: Vec<_> = tools
+            .chain(self.commands.iter().map(|it| &it.input))
+            .collect();
         let mut cited = BTreeSet::new();
         while let Some(schema) = unread.pop() {
             cited.extend(schema["x-source"].as_str());
@@ -237,7 +241,9 @@ fn compare_arguments(tool: &Tool, parameters: &[Parameter]) -> Vec<String> {
             Parameter::Computed(name, expression) => (name, Err(expression)),
             Parameter::Unnamed(text) => {
                 let text = excerpt(text);
-                problems.push(format!("it takes `{text}`, which no closed schema describes"));
+                problems.push(format!(
+                    "it takes `{text}`, which no closed schema describes"
+                ));
                 continue;
             }
         };

@@ -35,6 +35,7 @@ pub struct Remote {
     token: Option<String>,
     ca_file: Option<PathBuf>,
     timeout: Duration,
+    folder: Option<PathBuf>,
 }
 
 impl Remote {
@@ -45,6 +46,7 @@ impl Remote {
             token: None,
             ca_file: None,
             timeout: DEFAULT_TIMEOUT,
+            folder: None,
         }
     }
 
@@ -66,6 +68,17 @@ impl Remote {
         self
     }
 
+    /// Starts a `stdio:` command in this folder, in place of the current one.
+    pub fn current_dir(mut self, folder: impl Into<PathBuf>) -> Self {
+        self.folder = Some(folder.into());
+        self
+    }
+
+    /// The target, as it was given.
+    pub fn target(&self) -> &str {
+        &self.target
+    }
+
     fn open<D>(self, expected: Option<Descriptor>) -> Result<Device<D>, Error> {
         let inbox = Arc::new(Inbox::default());
         let wire = Wire::new(self.transport(&inbox)?, self.timeout);
@@ -78,7 +91,11 @@ impl Remote {
 
     fn transport(&self, inbox: &Arc<Inbox>) -> Result<Box<dyn Transport>, Error> {
         match self.target.split_once(':') {
-            Some(("stdio", command)) => Ok(Box::new(stdio::Stdio::start(command, inbox)?)),
+            Some(("stdio", command)) => Ok(Box::new(stdio::Stdio::start(
+                command,
+                self.folder.as_deref(),
+                inbox,
+            )?)),
             #[cfg(feature = "http-client")]
             Some(("http" | "https", _)) => Ok(Box::new(http::Http::new(self, inbox)?)),
             #[cfg(not(feature = "http-client"))]
@@ -155,5 +172,18 @@ impl<D: Driver> Device<D> {
         target
             .into()
             .open(Some(driver.bindings().descriptor().clone()))
+    }
+}
+
+impl Device<Untyped> {
+    /// The same device, with the same one `Control`, by the keys of `D`.
+    ///
+    /// # Errors
+    /// With every way in which the device differs from `D`.
+    pub fn typed<D: Driver + Expectation>(&self) -> Result<Device<D>, Error> {
+        if let Some(expected) = D::expected() {
+            agreement::check(&expected, &self.describe(Tier::Full)?)?;
+        }
+        Ok(Device::sharing(self.shared.clone()))
     }
 }

@@ -210,6 +210,11 @@ impl Backend for Session {
         Ok(events)
     }
 
+    #[cfg(feature = "lab")]
+    fn is_gone(&self) -> bool {
+        !self.wire.transport.may_recover()
+    }
+
     fn release(&self) {
         if let Some(lease) = &self.lease {
             lease.release(&self.wire);

@@ -3,6 +3,7 @@
 //! A caller reads its own reply, so a round trip wakes no other thread. While it does, it reads
 //! for everybody. A standby reads events once the calls have paused.
 
+use std::path::Path;
 use std::process::Command;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -66,7 +67,11 @@ struct Reader {
 }
 
 impl Stdio {
-    pub(super) fn start(command: &str, inbox: &Arc<Inbox>) -> Result<Self, Error> {
+    pub(super) fn start(
+        command: &str,
+        folder: Option<&Path>,
+        inbox: &Arc<Inbox>,
+    ) -> Result<Self, Error> {
         let words = shell_words::split(command)
             .map_err(|why| bad_target(format!("cannot split `{command}` into words: {why}")))?;
         let [program, arguments @ ..] = &words[..] else {
@@ -80,6 +85,9 @@ impl Stdio {
         };
         let mut command = Command::new(program);
         command.args(arguments);
+        if let Some(folder) = folder {
+            command.current_dir(folder);
+        }
         let (child, input, output) = server::spawn(command).map_err(failed)?;
         let replies = Arc::new(Replies {
             output,

@@ -1,7 +1,7 @@
 //! Starting a device in this process.
 
 use std::fmt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use super::Device;
@@ -17,9 +17,9 @@ pub struct Builder<D: Driver> {
     driver: D,
     transport: Option<<D::Link as Link>::Transport>,
     address: Option<String>,
-    package: Option<Package>,
+    package: Option<Result<Package, Findings>>,
     overlay: Option<PathBuf>,
-    options: Options,
+    pub(crate) options: Options,
 }
 
 impl<D: Driver> Device<D> {
@@ -51,7 +51,13 @@ impl<D: Driver> Builder<D> {
 
     /// Lays a package's rules over the driver's. They can only tighten them.
     pub fn package(mut self, package: Package) -> Self {
-        self.package = Some(package);
+        self.package = Some(Ok(package));
+        self
+    }
+
+    /// [`package`](Self::package), from a folder. A mistake in it fails the start.
+    pub fn package_at(mut self, folder: impl AsRef<Path>) -> Self {
+        self.package = Some(Package::open(folder));
         self
     }
 
@@ -114,7 +120,7 @@ impl<D: Driver> Builder<D> {
     fn bind(self) -> Result<(Mount<D>, Bound), Findings> {
         let mount = Mount::new(self.driver).map_err(Findings::single)?;
         let declared = mount.descriptor().clone();
-        let bound = package::bind(declared, self.package, self.overlay.as_deref())?;
+        let bound = package::bind(declared, self.package.transpose()?, self.overlay.as_deref())?;
         Ok((mount, bound))
     }
 }

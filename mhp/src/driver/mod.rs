@@ -29,6 +29,8 @@ pub use spec::{
     ActionSpec, Approval, Descriptor, Guard, Risk, SafetySpec, SettingSpec, SignalSpec, Source,
     WatchdogAction,
 };
+#[cfg(feature = "cli")]
+pub(crate) use template::{Piece, pieces};
 pub use templated::{Commands, Query};
 
 /// A kind of device: what it declares, and the code that serves it. Derive it with

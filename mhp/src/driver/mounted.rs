@@ -6,7 +6,7 @@ use std::time::Duration;
 use serde_json::{Map, Value};
 
 use super::{Bindings, Cell, Descriptor, Driver, Job};
-use crate::link::{Fault, Link, Loan, Reader, Setup, Stopper};
+use crate::link::{Fault, Link, Loan, Moment, Reader, Setup, Stopper};
 use crate::record::Operation;
 use crate::request::Control;
 
@@ -30,6 +30,8 @@ pub(crate) trait Instrument: Send + Sync {
     /// Otherwise each whole handler counts as one effect.
     fn sees_effects(&self) -> bool;
     fn is_connected(&self) -> bool;
+    /// Opens the link, if it is closed.
+    fn reach(&self, loan: Loan) -> Result<(), Fault>;
     fn is_simulated(&self) -> bool;
 }
 
@@ -107,10 +109,14 @@ impl<D: Driver> Mounted<D> {
         handler: impl FnOnce(Control<D::Link>) -> Result<T, Fault>,
     ) -> Result<T, Fault> {
         let run = |right| Fault::catching(|| handler(Control { right }));
-        match D::Link::SEES_EFFECTS {
+        let tap = loan.tap.clone();
+        loan.note(Moment::HandlerBegins);
+        let result = match D::Link::SEES_EFFECTS {
             true => run(self.reader(loan)),
             false => self.reader(loan).cause_unseen(run),
-        }
+        };
+        tap.inspect(|tap| tap.note(Moment::HandlerEnded));
+        result
     }
 }
 
@@ -164,6 +170,7 @@ impl<D: Driver> Instrument for Mounted<D> {
     }
 
     fn stop(&self, loan: Loan) -> Result<(), Fault> {
+        loan.note(Moment::Stop);
         let stopper = Stopper::new(self.link.clone(), loan);
         let Some((stop, _)) = &self.bindings.stop else {
             D::Link::lacks_stop(&stopper);
@@ -182,6 +189,7 @@ impl<D: Driver> Instrument for Mounted<D> {
             .and_then(|(_, stopped)| stopped.read.as_ref());
         let read =
             read.ok_or_else(|| Fault::new("this device cannot observe a stop; check it by eye"))?;
+        loan.note(Moment::Observation);
         let stopper = Stopper::new(self.link.clone(), loan);
         match Fault::catching(|| read(&self.driver, &stopper))? {
             true if !stopper.was_answered() => Err(Fault::new(
@@ -213,6 +221,10 @@ impl<D: Driver> Instrument for Mounted<D> {
 
     fn is_connected(&self) -> bool {
         self.link.is_connected()
+    }
+
+    fn reach(&self, loan: Loan) -> Result<(), Fault> {
+        Fault::catching(|| D::Link::reach(&self.reader(loan)))
     }
 
     fn is_simulated(&self) -> bool {

@@ -6,8 +6,10 @@ use super::template::{Piece, pieces};
 use crate::link::{Fault, parse_reply, tolerance};
 use crate::shape::{Kind, Schema, Shape};
 
-/// `{}` is the value, `{name}` one of its fields, and `{_}` is skipped. The rest must match.
+/// `{}` is the value, `{name}` one of its fields, and `{_}` is skipped. The rest must match,
+/// though after a final ` {..}` the reply may go on, behind a space.
 pub(super) struct Pattern {
+    may_go_on: bool,
     source: String,
     pieces: Vec<Piece>,
     shape: Shape,
@@ -15,7 +17,8 @@ pub(super) struct Pattern {
 
 impl Pattern {
     pub(super) fn parse(source: &str, shape: &Shape) -> Result<Self, String> {
-        let pieces = pieces(source)?;
+        let closed = source.strip_suffix(" {..}");
+        let pieces = pieces(closed.unwrap_or(source))?;
         let mut holes = Vec::new();
         for (index, piece) in pieces.iter().enumerate() {
             let Piece::Hole(hole) = piece else { continue };
@@ -46,6 +49,7 @@ impl Pattern {
             });
         }
         Ok(Self {
+            may_go_on: closed.is_some(),
             source: source.into(),
             pieces,
             shape: shape.clone(),
@@ -119,7 +123,7 @@ impl Pattern {
                     let end = match after {
                         [Piece::Text(last)] => rest.rfind(last),
                         [Piece::Text(next), ..] => rest.find(next),
-                        _ => Some(rest.len()),
+                        _ => Some((rest.find(' ').filter(|_| self.may_go_on)).unwrap_or(rest.len())),
                     };
                     let (text, after) = rest.split_at(end.ok_or_else(mismatch)?);
                     if hole != "_" {
@@ -130,7 +134,7 @@ impl Pattern {
                 }
             }
         }
-        if rest.is_empty() {
+        if rest.is_empty() || (self.may_go_on && rest.starts_with(' ')) {
             Ok(())
         } else {
             Err(mismatch())

@@ -11,14 +11,14 @@ use crate::shape::{Kind, Shape};
 const MOST_DECIMALS: u8 = 20;
 
 /// A piece of a template or of a reply pattern.
-pub(super) enum Piece {
+pub(crate) enum Piece {
     Text(String),
     /// What stands between braces.
     Hole(String),
 }
 
 /// Splits at `{holes}`. Doubled braces are literal.
-pub(super) fn pieces(source: &str) -> Result<Vec<Piece>, String> {
+pub(crate) fn pieces(source: &str) -> Result<Vec<Piece>, String> {
     let (mut pieces, mut text, mut rest) = (Vec::new(), String::new(), source);
     while let Some(at) = rest.find(['{', '}']) {
         text += &rest[..at];

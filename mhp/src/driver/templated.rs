@@ -78,6 +78,12 @@ impl Commands {
         Self { timeout, ..self }
     }
 
+    /// Why these templates could not serve a capability of these shapes.
+    #[cfg(feature = "cli")]
+    pub(crate) fn problem(&self, mut input: Shape, output: &Shape) -> Option<String> {
+        self.compile(&mut input, output).err()
+    }
+
     fn compile(&self, input: &mut Shape, output: &Shape) -> Result<Script, String> {
         if self.templates.is_empty() {
             return Err("it has no command; give at least one".into());

@@ -50,6 +50,13 @@ impl Fault {
         }
     }
 
+    /// For a handler that is yet to be written. The conformance suite lists it, and passes.
+    pub fn not_implemented() -> Self {
+        Self::of(ErrorKind::NotSupported, Self::NOT_IMPLEMENTED)
+    }
+
+    pub(crate) const NOT_IMPLEMENTED: &str = "this is not implemented in the driver yet";
+
     pub(crate) fn cancelled() -> Self {
         Self {
             cause: Cause::Cancelled,

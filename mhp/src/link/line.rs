@@ -194,6 +194,10 @@ impl<D: Dialect> Link for Line<D> {
         self.channel.is_connected()
     }
 
+    fn reach(line: &Reader<Self>) -> Result<(), Fault> {
+        line.read(|line, permit| line.exchange(permit, "", None, |_| Ok(())))
+    }
+
     fn is_simulated(&self) -> bool {
         self.channel.port.is_simulated()
     }

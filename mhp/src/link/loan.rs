@@ -4,7 +4,7 @@ use std::ops::Deref;
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::{Fault, Link};
+use super::{Fault, Link, Moment, Tap};
 use crate::record::Error;
 use crate::request::{Control, Settled, Ticket};
 use crate::sync;
@@ -63,6 +63,7 @@ pub(crate) struct Loan {
     pub(crate) rehearsal: Option<Rehearsal>,
     /// When the stop that it serves must be over.
     pub(crate) due: Option<sync::Instant>,
+    pub(crate) tap: Option<Arc<dyn Tap>>,
 }
 
 /// A link that can only be read. Read handlers get one; `Control` and [`Stopper`] deref to it.
@@ -84,6 +85,8 @@ pub struct Permit<'a> {
     pub(super) protective: bool,
     is_effect: bool,
     ticket: Option<Ticket>,
+    /// The tap has lost a reply of this exchange.
+    missed_reply: bool,
     /// The effect is no longer in flight, though its exchange goes on.
     has_landed: bool,
 }
@@ -103,6 +106,13 @@ impl Loan {
             run: None,
             rehearsal: None,
             due: None,
+            tap: self.tap.clone(),
+        }
+    }
+
+    pub(crate) fn note(&self, moment: Moment<'_>) {
+        if let Some(tap) = &self.tap {
+            tap.note(moment);
         }
     }
 }
@@ -112,6 +122,7 @@ impl Permit<'_> {
     pub(crate) fn admit(&mut self) -> Result<(), Fault> {
         if let (true, None, Some(run)) = (self.is_effect, &self.ticket, self.loan.run) {
             self.ticket = Some(self.loan.lender.admit(run)?);
+            self.loan.note(Moment::EffectBegins);
         }
         Ok(())
     }
@@ -126,6 +137,18 @@ impl Permit<'_> {
                 .due?
                 .saturating_duration_since(sync::Instant::now()),
         )
+    }
+
+    pub(super) fn note_frame(&self, text: &str) {
+        if self.ticket.is_some() {
+            self.loan.note(Moment::Frame(text));
+        }
+    }
+
+    pub(super) fn loses_reply(&mut self) -> bool {
+        let tap = self.loan.tap.as_ref().filter(|_| self.ticket.is_some());
+        self.missed_reply = tap.is_some_and(|tap| tap.loses_reply());
+        self.missed_reply
     }
 
     pub(crate) fn is_effect(&self) -> bool {
@@ -183,6 +206,7 @@ impl<L> Reader<L> {
             protective: self.protective,
             is_effect: false,
             ticket: None,
+            missed_reply: false,
             has_landed: false,
         }
     }
@@ -216,6 +240,8 @@ impl<L> Reader<L> {
             let answer = exchange(&self.link, &mut permit)?;
             match rehearsal {
                 Some(Rehearsal::LoseReply) => Err(Fault::new("reply lost, as sim/fault asked")),
+                // A line has lost it already, where its dialect could see that.
+                _ if !permit.missed_reply && permit.loses_reply() => Err(Fault::new("reply lost")),
                 _ => Ok(answer),
             }
         });
@@ -228,7 +254,10 @@ impl<L> Reader<L> {
         let Some((ticket, run)) = permit.ticket.zip(self.loan.run) else {
             return result.map_or_else(|fault| Exchanged::NotSent(fault.error), Exchanged::Done);
         };
-        let settle = |settled, cause| self.loan.lender.settle(run, ticket, settled, cause);
+        let settle = |settled, cause| {
+            self.loan.lender.settle(run, ticket, settled, cause);
+            self.loan.note(Moment::EffectEnded);
+        };
         match result {
             Ok(answer) => {
                 settle(Settled::Known, None);

@@ -32,6 +32,7 @@ mod scpi;
 mod serial;
 mod setup;
 mod simulator;
+mod tap;
 mod tcp;
 mod text;
 mod vendor;
@@ -52,6 +53,7 @@ pub(crate) use reply::{parse_reply, tolerance};
 pub use scpi::{Scpi, ScpiDialect};
 pub(crate) use setup::Setup;
 pub use simulator::Simulator;
+pub(crate) use tap::{Moment, Tap};
 pub use text::Command;
 pub use text::TextLink;
 pub use vendor::{Opener, Sdk, Vendor};
@@ -88,6 +90,12 @@ pub trait Link: Target<Right = Reader<Self>> + Send + Sync + Sized {
 
     #[doc(hidden)]
     fn is_connected(&self) -> bool;
+
+    /// Opens it, if it is closed, and causes no effect.
+    #[doc(hidden)]
+    fn reach(_: &Reader<Self>) -> Result<(), Fault> {
+        Ok(())
+    }
 
     #[doc(hidden)]
     fn is_simulated(&self) -> bool {

@@ -103,6 +103,10 @@ impl<S: Sdk> Link for Vendor<S> {
     fn is_connected(&self) -> bool {
         self.connected.load(Relaxed)
     }
+
+    fn reach(vendor: &Reader<Self>) -> Result<(), Fault> {
+        vendor.observe(|_| Ok(()))
+    }
 }
 
 impl<S: Sdk> Reader<Vendor<S>> {

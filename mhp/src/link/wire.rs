@@ -181,6 +181,7 @@ impl<'a, 'p> Wire<'a, 'p> {
             .ok_or_else(|| Fault::new("the connection to the instrument was lost"))?;
         if self.in_request {
             self.permit.admit()?;
+            self.permit.note_frame(text);
             state.unanswered_effect |= self.permit.is_effect();
         }
         let is_sync = self.channel.is_sync(text);
@@ -215,7 +216,7 @@ impl<'a, 'p> Wire<'a, 'p> {
     ) -> Result<Option<T>, Fault> {
         let connection = self.connection.as_deref();
         let error = match connection.map(|connection| receive(connection, self.timeout)) {
-            Some(Ok(heard)) => return Ok(Some(heard)),
+            Some(Ok(heard)) => return Ok(Some(heard).filter(|_| !self.permit.loses_reply())),
             Some(Err(error)) if error.kind() == io::ErrorKind::TimedOut => return Ok(None),
             Some(Err(error)) => error,
             None => io::ErrorKind::NotConnected.into(),

@@ -100,6 +100,22 @@ impl Package {
         &self.0.findings
     }
 
+    /// What it declares without a driver, and its descriptor as it was written.
+    #[cfg(feature = "cli")]
+    pub(crate) fn declaration(&self) -> (Descriptor, &crate::codec::yaml::Node) {
+        let (mut declared, mut reported) = (Descriptor::default(), Findings::default());
+        let Contents { descriptor, card, .. } = &*self.0;
+        Reader::new(descriptor, Against::AnyDriver, &mut reported).descriptor(&mut declared);
+        Reader::new(&card.source, Against::AnyDriver, &mut reported).card(&mut declared);
+        (declared, &descriptor.root)
+    }
+
+    /// The paths of its card and its resources.
+    #[cfg(feature = "cli")]
+    pub(crate) fn paths(&self) -> Vec<String> {
+        [vec![CARD_FILE.to_owned()], self.0.files.list()].concat()
+    }
+
     /// Reads as much as can be read, with the descriptor that it declares by itself.
     fn load(files: Files, against: Against) -> (Self, Descriptor) {
         let mut findings = Findings::default();

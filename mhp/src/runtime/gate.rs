@@ -226,7 +226,11 @@ impl Runtime {
     }
 
     fn check_interlock(&self, name: &str) -> Result<(), Error> {
-        let why = match self.signals.find(name).and_then(|it| self.read_fresh(it)) {
+        let why = match self
+            .signals
+            .find(name)
+            .and_then(|it| self.read_interlock(it))
+        {
             Ok(Value::Bool(true)) => return Ok(()),
             Ok(value) => format!("it reads {value}, and must read true"),
             Err(error) => error.to_string(),

@@ -35,7 +35,7 @@ use std::time::Duration;
 
 use crate::codec::{did_you_mean, json};
 use crate::driver::{Instrument, Risk};
-use crate::link::Loan;
+use crate::link::{Fault, Loan, Tap};
 use crate::methods::Store;
 use crate::package::Bound;
 use crate::record::{Error, ErrorKind};
@@ -63,6 +63,8 @@ pub(crate) struct Options {
     pub(crate) simulated: bool,
     pub(crate) approval_ttl: Duration,
     pub(crate) artifacts: ArtifactLimits,
+    /// The conformance suite is watching, so no real instrument may be behind it.
+    pub(crate) tap: Option<Arc<dyn Tap>>,
 }
 
 impl Default for Options {
@@ -72,6 +74,7 @@ impl Default for Options {
             simulated: false,
             approval_ttl: Duration::from_secs(300),
             artifacts: ArtifactLimits::default(),
+            tap: None,
         }
     }
 }
@@ -131,6 +134,13 @@ impl Runtime {
         options.artifacts.check()?;
         options.simulated |= instrument.is_simulated();
         if !options.simulated {
+            if options.tap.is_some() {
+                return Err(
+                    "the suite runs everything at its limits, so never on an instrument; \
+                     give `.link(..)` a simulator or a transcript, or say `.simulated()`"
+                        .into(),
+                );
+            }
             require_review(&bound)?;
             if options.state.is_none() {
                 options.state = Some(crate::os::home()?.join("devices"));
@@ -187,7 +197,13 @@ impl Runtime {
             run: None,
             rehearsal: None,
             due: None,
+            tap: self.options.tap.clone(),
         }
+    }
+
+    /// What the driver's `stopped` says now. It proves nothing.
+    pub(crate) fn reads_as_stopped(&self) -> Result<bool, Fault> {
+        self.instrument.observe(self.loan())
     }
 
     /// Waits until `is_done`, and says whether that came within `patience`.

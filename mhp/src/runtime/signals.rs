@@ -67,6 +67,15 @@ impl Runtime {
         }
     }
 
+    /// A link opens on first use, and needing it to be `connected` is a use.
+    pub(super) fn read_interlock(&self, index: usize) -> Result<Value, Error> {
+        let signal = &self.bound.descriptor.signals[index];
+        if (signal.source, signal.name.as_str()) == (Source::Runtime, "connected") {
+            (self.instrument.reach(self.loan())).map_err(|fault| self.unreadable(index, fault))?;
+        }
+        self.read_fresh(index)
+    }
+
     /// Asks the instrument now, unless only a cell serves the signal.
     pub(super) fn read_fresh(&self, index: usize) -> Result<Value, Error> {
         let signal = &self.bound.descriptor.signals[index];

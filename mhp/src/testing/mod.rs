@@ -1,7 +1,9 @@
 //! Tests for a driver, with no instrument.
 
+mod conformance;
 mod transcript;
 
+pub use conformance::{Conformance, Report, conformance};
 pub use transcript::Transcript;
 
 /// Lets the device run this handle's next request, and loses the reply on its way back.

@@ -43,6 +43,7 @@ struct Stage {
 struct Script {
     steps: VecDeque<Step>,
     standing: HashMap<String, Option<String>>,
+    openings: Vec<String>,
     heard: VecDeque<String>,
     first_mistake: Option<String>,
     replies: VecDeque<String>,
@@ -90,6 +91,11 @@ impl Transcript {
     /// Takes `text` any number of times, and says nothing to it.
     pub fn allow(&self, text: &str) -> Self {
         self.edit(|script| drop(script.standing.insert(text.into(), None)))
+    }
+
+    /// Takes any frame that begins with `start`, whatever its value, and says nothing to it.
+    pub fn allow_any(&self, start: &str) -> Self {
+        self.edit(|script| script.openings.push(start.into()))
     }
 
     /// After the step just added, the instrument holds back every reply until
@@ -194,7 +200,7 @@ impl Script {
             self.mishap = step.mishap.or(self.mishap);
         } else if let Some(reply) = self.standing.get(text) {
             self.replies.extend(reply.clone());
-        } else {
+        } else if !self.openings.iter().any(|start| text.starts_with(start)) {
             let expected = self.steps.front();
             let expected = expected.map_or("nothing more".into(), |s| format!("{:?}", s.text));
             let mistake =

@@ -1,0 +1,22 @@
+//! The simulated instruments.
+
+use mhp::testing::conformance;
+use mhp_fixtures::Speed;
+use mhp_fixtures::gc::Gc;
+use mhp_fixtures::pump::Pump;
+use mhp_fixtures::thermocycler::Thermocycler;
+
+#[test]
+fn the_pump_conforms() {
+    conformance(|| Pump::simulated(Speed::default()).0);
+}
+
+#[test]
+fn the_thermocycler_conforms() {
+    conformance(|| Thermocycler::simulated(Speed::default()).0);
+}
+
+#[test]
+fn the_chromatograph_conforms() {
+    conformance(|| Gc::simulated(Speed::default()).0);
+}

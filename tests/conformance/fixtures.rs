@@ -8,15 +8,15 @@ use mhp_fixtures::thermocycler::Thermocycler;
 
 #[test]
 fn the_pump_conforms() {
-    conformance(|| Pump::simulated(Speed::default()).0);
+    conformance(|| Pump::simulated(Speed::new(20_000.0).unwrap()).0);
 }
 
 #[test]
 fn the_thermocycler_conforms() {
-    conformance(|| Thermocycler::simulated(Speed::default()).0);
+    conformance(|| Thermocycler::simulated(Speed::new(20_000.0).unwrap()).0);
 }
 
 #[test]
 fn the_chromatograph_conforms() {
-    conformance(|| Gc::simulated(Speed::default()).0);
+    conformance(|| Gc::simulated(Speed::new(20_000.0).unwrap()).0);
 }

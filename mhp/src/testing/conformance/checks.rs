@@ -23,7 +23,7 @@ use crate::{DeviceState, Driver};
 const MOST_EFFECTS: usize = 32;
 /// How long a long action gets before it is stopped: as an example, and at a bound.
 const EXAMPLE_TIME: Duration = Duration::from_secs(2);
-const BOUND_TIME: Duration = Duration::from_millis(200);
+const BOUND_TIME: Duration = Duration::from_millis(100);
 
 /// A setting or an action, under the suite.
 struct Subject<'a, 'b, D: Driver> {

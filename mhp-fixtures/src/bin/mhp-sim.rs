@@ -22,7 +22,8 @@ Instruments:
   pump          A syringe pump
   gc            A gas chromatograph. Without --package, it keeps saved methods under --state, or
                 else until it exits
-  rigol         An oscilloscope, through the controlled MCP client and a child that it owns
+  rigol         An oscilloscope, through the controlled MCP client and a child that it owns.
+                `mhp-sim rigol gates` checks its declaration
 
 Options:
   --speed N     Simulated seconds in a real one [default: 1000]
@@ -48,6 +49,10 @@ fn serve() -> Served {
         "thermocycler" => Ok(Thermocycler::simulated(speed).0.main_with(flags.0)),
         "pump" => Ok(Pump::simulated(speed).0.main_with(flags.0)),
         "gc" => serve_gc(speed, flags),
+        "rigol" if flags.0.first().is_some_and(|it| it == "gates") => {
+            let package = Some(rigol::Rigol::PACKAGE.embedded());
+            Ok(rigol::Rigol::declaration().gates_main(package, flags.0.drain(1..)))
+        }
         #[cfg(unix)]
         "rigol" => {
             let (builder, _private_directory) = rigol::Rigol::owned()?;

@@ -2,6 +2,7 @@
 
 mod chromatography;
 mod command_line;
+mod gates;
 mod instruments;
 mod methods;
 mod python;

@@ -49,17 +49,7 @@ impl<D: Driver> Builder<D> {
 
     /// [`main`](Self::main), with these arguments in place of the process's.
     pub fn main_with(self, args: impl IntoIterator<Item = OsString>) -> ExitCode {
-        let Err(failure) = self.run(lexopt::Parser::from_args(args)) else {
-            return ExitCode::SUCCESS;
-        };
-        if failure.is::<lexopt::Error>() {
-            eprintln!("error: {failure}; see --help");
-            return ExitCode::from(2);
-        }
-        let text = failure.to_string();
-        let is_labelled = text.starts_with("error") || text.starts_with("warning");
-        eprintln!("{}{text}", if is_labelled { "" } else { "error: " });
-        ExitCode::FAILURE
+        exit_code(self.run(lexopt::Parser::from_args(args)))
     }
 
     fn run(mut self, mut args: lexopt::Parser) -> Result<(), Failure> {
@@ -113,4 +103,19 @@ impl<D: Driver> Builder<D> {
         stream.finish();
         Ok(())
     }
+}
+
+/// Reports a failure. A mistake in the flags is 2, and any other is 1.
+pub(super) fn exit_code(outcome: Result<(), Failure>) -> ExitCode {
+    let Err(failure) = outcome else {
+        return ExitCode::SUCCESS;
+    };
+    if failure.is::<lexopt::Error>() {
+        eprintln!("error: {failure}; see --help");
+        return ExitCode::from(2);
+    }
+    let text = failure.to_string();
+    let is_labelled = text.starts_with("error") || text.starts_with("warning");
+    eprintln!("{}{text}", if is_labelled { "" } else { "error: " });
+    ExitCode::FAILURE
 }

@@ -1,3 +1,4 @@
 //! The `mhp` command.
 
 mod check;
+mod check_source;

@@ -159,7 +159,9 @@ fn check_request(
     }
     let call = read_call(message)?;
     if let Some(Call { name, arguments }) = &call {
-        let shape = &contract.declared(&excerpt(name))?.input;
+        let tool = contract.tool_named(name);
+        let tool = tool.ok_or_else(|| format!("no tool `{}` is declared", excerpt(name)))?;
+        let shape = &tool.input;
         (shape.check(name, &arguments.clone().into())).map_err(|why| why.to_string())?;
     }
     let (key, most) = match request.lane {

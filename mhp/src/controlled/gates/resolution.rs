@@ -5,7 +5,6 @@ use serde_json::json;
 use super::Disagreements;
 use crate::client::Device;
 use crate::codec::canonical;
-use crate::codec::json::excerpt;
 use crate::controlled::{Declaration, McpClientDriver};
 use crate::driver::Risk;
 use crate::package::Package;
@@ -48,9 +47,8 @@ pub fn check_resolution(
     let reviewed = expected.fingerprint.as_ref();
     let changed = reviewed.filter(|it| **it != fingerprint).map(|reviewed| {
         format!(
-            "the policy has changed: its fingerprint is {fingerprint}, not {}; review the \
-             declaration and its package, then expect the new one",
-            excerpt(reviewed)
+            "the policy has changed: its fingerprint is {fingerprint}, not {reviewed}; review \
+             the declaration and its package, then expect the new one"
         )
     });
     Disagreements::none_of(too_low.into_iter().chain(changed))?;

@@ -2,26 +2,34 @@
 
 use std::process::ExitCode;
 
-use clap::Parser;
+use clap::{CommandFactory, Parser};
 
 use super::check::Check;
 use super::check_source::CheckSource;
+use super::completions;
+use super::device::DeviceCommand;
 
 /// Put lab instruments in front of AI agents and scripts.
 #[derive(Parser)]
 #[command(name = "mhp", version)]
 enum Command {
+    #[command(flatten)]
+    Device(Box<DeviceCommand>),
     /// Check a device package, without its driver
     Check(Check),
     /// Check a controlled MCP declaration against its Python source, without running it
     CheckSource(CheckSource),
+    /// Print the completion script for a shell
+    Completions { shell: clap_complete::Shell },
 }
 
 /// Runs the `mhp` command with this process's arguments.
 pub fn run() -> ExitCode {
     let outcome = match Command::parse() {
+        Command::Device(command) => Ok(command.run()),
         Command::Check(check) => check.run(),
         Command::CheckSource(check) => check.run(),
+        Command::Completions { shell } => completions::print(shell, Command::command()),
     };
     outcome.unwrap_or_else(|error| {
         eprintln!("error: {error}");

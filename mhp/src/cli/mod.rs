@@ -6,6 +6,10 @@ mod check;
 mod check_source;
 #[cfg(feature = "cli")]
 mod command;
+#[cfg(feature = "cli")]
+mod completions;
+#[cfg(feature = "cli")]
+mod device;
 mod driver;
 mod gates;
 mod listen;

@@ -115,6 +115,13 @@ impl<D, Y: Decode, R> Flight for Issued<D, Y, R> {
     }
 }
 
+impl<H, D, Y, R> Pending<H, Issued<D, Y, R>> {
+    /// The id of its job, once the device has named one.
+    pub fn job_id(&self) -> Option<Arc<str>> {
+        self.flight.record.trail.job.clone()
+    }
+}
+
 impl<H, D, O, R> Pending<H, Issued<D, Gives<O>, R>> {
     /// The job as it stands now.
     pub fn job(&self) -> Result<JobRecord, Error> {

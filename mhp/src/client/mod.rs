@@ -16,6 +16,8 @@ mod stop;
 mod untyped;
 
 pub use asked::Asked;
+#[cfg(feature = "cli")]
+pub(crate) use asked::Decode;
 pub(crate) use backend::{Backend, Fate, Trail};
 pub use builder::Builder;
 #[cfg(feature = "lab")]

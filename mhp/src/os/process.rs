@@ -17,15 +17,18 @@ pub(crate) fn claim_stdio() -> io::Result<(File, File)> {
 }
 
 /// Calls `shut_down`, on a thread of its own, when the process is first asked to end.
-#[cfg(unix)]
 pub(crate) fn on_termination(shut_down: impl FnOnce() + Send + 'static) -> io::Result<()> {
+    let mut shut_down = Some(shut_down);
+    on_each_termination(move || shut_down.take().map_or((), |shut_down| shut_down()))
+}
+
+/// Calls `react`, on a thread of its own, each time that the process is asked to end.
+#[cfg(unix)]
+pub(crate) fn on_each_termination(mut react: impl FnMut() + Send + 'static) -> io::Result<()> {
     use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 
     let mut signals = signal_hook::iterator::Signals::new([SIGHUP, SIGINT, SIGTERM])?;
-    let watch = move || {
-        signals.forever().next();
-        shut_down();
-    };
+    let watch = move || signals.forever().for_each(|_| react());
     std::thread::Builder::new()
         .name("mhp-signals".into())
         .spawn(watch)
@@ -40,6 +43,6 @@ pub(crate) fn claim_stdio() -> io::Result<(File, File)> {
 }
 
 #[cfg(not(unix))]
-pub(crate) fn on_termination(_: impl FnOnce() + Send + 'static) -> io::Result<()> {
+pub(crate) fn on_each_termination(_: impl FnMut() + Send + 'static) -> io::Result<()> {
     Err(io::Error::other("stopping on a signal needs Unix"))
 }

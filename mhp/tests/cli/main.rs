@@ -2,3 +2,5 @@
 
 mod check;
 mod check_source;
+#[cfg(feature = "http")]
+mod device;

@@ -1,0 +1,78 @@
+//! Tables and quantities, for people.
+
+use serde_json::Value;
+
+/// Columns that line up. A column that is empty in every row is left out.
+pub(super) fn table<const N: usize>(
+    heads: [&str; N],
+    rows: impl IntoIterator<Item = [String; N]>,
+) -> String {
+    let one_line = |cell: String| cell.trim_end().replace('\n', " ");
+    let mut rows: Vec<_> = rows.into_iter().map(|row| row.map(one_line)).collect();
+    let is_used = |column: &usize| rows.iter().any(|row| !row[*column].is_empty());
+    let columns: Vec<_> = (0..N).filter(is_used).collect();
+    if rows.is_empty() {
+        return String::new();
+    }
+    if heads.iter().any(|head| !head.is_empty()) {
+        rows.insert(0, heads.map(str::to_owned));
+    }
+    let widths: [usize; N] = std::array::from_fn(|column| {
+        let widths = rows.iter().map(|row| row[column].chars().count());
+        widths.max().unwrap_or(0).min(WIDEST_COLUMN)
+    });
+    let line = |row: &[String; N]| {
+        let cell = |&column: &usize| format!("{:1$}  ", row[column], widths[column]);
+        let line: String = columns.iter().map(cell).collect();
+        format!("{}\n", line.trim_end())
+    };
+    rows.iter().map(line).collect()
+}
+
+/// A longer cell pushes its own row along, and no other.
+const WIDEST_COLUMN: usize = 48;
+
+/// One line for each member, with its unit if `shapes` has one under its name.
+pub(super) fn members(object: &Value, shapes: &Value) -> String {
+    let Value::Object(members) = object else {
+        return plain(object);
+    };
+    let row = |(name, value): (&String, _)| [name.clone(), quantity(value, &shapes[name])];
+    table(["", ""], members.iter().map(row))
+}
+
+/// A value, and its shape's unit.
+pub(super) fn quantity(value: &Value, shape: &Value) -> String {
+    match (value, shape["unit"].as_str()) {
+        (Value::Null, _) => "null".to_owned(),
+        (_, Some(unit)) => format!("{} {unit}", plain(value)),
+        (_, None) => plain(value),
+    }
+}
+
+/// Text without quotes, and nothing for null.
+pub(super) fn plain(value: &Value) -> String {
+    match value {
+        Value::Null => String::new(),
+        Value::String(text) => text.clone(),
+        _ => value.to_string(),
+    }
+}
+
+/// A list as words.
+pub(super) fn listed(list: &Value) -> String {
+    let items = list.as_array().into_iter().flatten();
+    items.map(plain).collect::<Vec<_>>().join(", ")
+}
+
+/// A device's words may not move the cursor, or rewrite what a person is asked.
+pub(super) fn printable(text: &str) -> String {
+    let mut printable = String::with_capacity(text.len());
+    for letter in text.chars() {
+        match letter.is_control() && letter != '\n' {
+            true => printable.extend(letter.escape_default()),
+            false => printable.push(letter),
+        }
+    }
+    printable
+}

@@ -175,6 +175,10 @@ fn main() -> Result<ExitCode> {
     let pythons = Server::start(Command::new(python).args(["-c", script]))?;
     compare([&ours, &pythons], "read of a cell", READ_CELL)?;
     compare([&ours, &pythons], "read over the link", READ_LINK)?;
+    // Python's thermocycler has a watchdog.
+    let acquire = r#"{"id":1,"method":"session/acquire","params":{"ttl":3600}}"#;
+    ours.caller(acquire, false)()?;
+    pythons.caller(acquire, false)()?;
     compare([&ours, &pythons], "write", WRITE)?;
     drop(pythons);
 

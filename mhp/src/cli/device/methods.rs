@@ -68,7 +68,6 @@ type Render = fn(&Value) -> String;
 
 impl Task for Methods {
     fn run(self, target: &Target) -> Result<Report, Report> {
-        let note: Render = |reply| plain(&reply["note"]);
         let (method, params, render): (_, _, Render) = match self.verb {
             None => ("methods/list", json!({}), list),
             Some(Verb::List {
@@ -91,9 +90,9 @@ impl Task for Methods {
             Some(Verb::Save { method }) => (
                 "methods/save",
                 json!({"method": values::object(&method)?}),
-                note,
+                changed,
             ),
-            Some(Verb::Retire { name }) => ("methods/delete", json!({"name": name}), note),
+            Some(Verb::Retire { name }) => ("methods/delete", json!({"name": name}), changed),
             Some(Verb::Diff { a, b, from, to }) => {
                 let b = b.as_ref().unwrap_or(&a);
                 let which = json!({"a": a, "b": b, "aVersion": from, "bVersion": to});
@@ -129,6 +128,12 @@ fn list(listing: &Value) -> String {
         Some(methods) => cards(methods),
         None => listing["note"].as_str().unwrap_or("no methods").to_owned(),
     }
+}
+
+/// The reply to a save, or to a retirement.
+fn changed(reply: &Value) -> String {
+    let card = reply.get("saved").unwrap_or(&reply["method"]);
+    cards(std::slice::from_ref(card)) + &plain(&reply["note"])
 }
 
 fn show(record: &Value) -> String {

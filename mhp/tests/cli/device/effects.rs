@@ -116,8 +116,8 @@ fn a_word_stays_text_where_text_is_declared_and_cannot_move_the_cursor() {
     let bench = Bench::serve(Device::builder(Printer::default()).simulated());
     assert_eq!(bench.run("write label 42 --json").json(0)["result"], "42");
     bench
-        .run("write label \x1b[2J")
-        .says(0, r"label = \u{1b}[2J");
+        .run("write \x1b[2J 1")
+        .says(3, r"no setting `\u{1b}[2J`");
 }
 
 #[test]

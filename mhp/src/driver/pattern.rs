@@ -123,7 +123,9 @@ impl Pattern {
                     let end = match after {
                         [Piece::Text(last)] => rest.rfind(last),
                         [Piece::Text(next), ..] => rest.find(next),
-                        _ => Some((rest.find(' ').filter(|_| self.may_go_on)).unwrap_or(rest.len())),
+                        _ => {
+                            Some((rest.find(' ').filter(|_| self.may_go_on)).unwrap_or(rest.len()))
+                        }
                     };
                     let (text, after) = rest.split_at(end.ok_or_else(mismatch)?);
                     if hole != "_" {

@@ -104,7 +104,9 @@ impl Package {
     #[cfg(feature = "cli")]
     pub(crate) fn declaration(&self) -> (Descriptor, &crate::codec::yaml::Node) {
         let (mut declared, mut reported) = (Descriptor::default(), Findings::default());
-        let Contents { descriptor, card, .. } = &*self.0;
+        let Contents {
+            descriptor, card, ..
+        } = &*self.0;
         Reader::new(descriptor, Against::AnyDriver, &mut reported).descriptor(&mut declared);
         Reader::new(&card.source, Against::AnyDriver, &mut reported).card(&mut declared);
         (declared, &descriptor.root)

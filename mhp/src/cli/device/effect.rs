@@ -11,7 +11,7 @@ use super::report::{Exit, Report, tell};
 use super::target::Target;
 use super::text::printable;
 use crate::client::{Asked, Decode, Device, Issued, Untyped};
-use crate::record::{Error, ErrorKind, Outcome, Preview};
+use crate::record::{Error, ErrorKind, Operation, Outcome, Preview};
 use crate::request::{Control, Fenced, Gives, Nothing, Pending, Progress, Retired};
 use crate::request::{RunError, Unissued};
 
@@ -102,6 +102,11 @@ fn rehearsal(preview: &Preview) -> Report {
 }
 
 fn confirm(why: &Error, preview: &Preview) -> bool {
+    let why = match preview.operation {
+        // It says why there is no proof of a stop.
+        Operation::Reset => &why.to_string(),
+        _ => "This needs a person's confirmation:",
+    };
     let question = printable(&format!("{why}\n\n    {preview}\n\nGo ahead? [y/N] "));
     let mut answer = String::new();
     write!(io::stderr(), "{question}").is_ok()

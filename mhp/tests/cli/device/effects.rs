@@ -1,5 +1,6 @@
 use std::io::{self, Read, Write};
 use std::net::{Shutdown, SocketAddr, TcpListener, TcpStream};
+use std::sync::mpsc::{self, Sender};
 use std::thread;
 use std::time::Duration;
 
@@ -155,26 +156,28 @@ fn a_method_is_saved_listed_compared_run_and_retired() {
     }
 }
 
-/// Passes everything on to `server`, but hangs up on whoever asks for an action.
-fn lose_replies_to_actions(server: SocketAddr) -> String {
+/// Passes everything on, but hangs up in place of each reply to an effect, and reports that.
+fn lose_replies(server: SocketAddr, losses: Sender<()>) -> String {
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
     let url = format!("http://{}", listener.local_addr().unwrap());
-    let relay = move |mut client: TcpStream| -> io::Result<()> {
+    let relay = move |mut client: TcpStream, losses: Sender<()>| -> io::Result<()> {
         let mut device = TcpStream::connect(server)?;
-        let (mut replies, mut back) = (device.try_clone()?, client.try_clone()?);
-        thread::spawn(move || io::copy(&mut replies, &mut back));
+        let (mut requests, mut onward) = (client.try_clone()?, device.try_clone()?);
+        thread::spawn(move || io::copy(&mut requests, &mut onward));
         let mut buffer = [0; 4096];
-        while let count @ 1.. = client.read(&mut buffer)? {
-            if String::from_utf8_lossy(&buffer[..count]).contains("actions/invoke") {
-                client.shutdown(Shutdown::Both)?;
+        while let count @ 1.. = device.read(&mut buffer)? {
+            if String::from_utf8_lossy(&buffer[..count]).contains("nextCommandId") {
+                losses.send(()).unwrap();
+                break;
             }
-            device.write_all(&buffer[..count])?;
+            client.write_all(&buffer[..count])?;
         }
-        Ok(())
+        client.shutdown(Shutdown::Both)
     };
     thread::spawn(move || {
         for client in listener.incoming().map_while(Result::ok) {
-            thread::spawn(move || relay(client));
+            let losses = losses.clone();
+            thread::spawn(move || relay(client, losses));
         }
     });
     url
@@ -183,10 +186,8 @@ fn lose_replies_to_actions(server: SocketAddr) -> String {
 #[test]
 fn a_lost_reply_is_reconciled_and_the_dose_is_not_repeated() {
     let (bench, probe) = pump(Speed::default());
-    let lossy = lose_replies_to_actions(bench.server.address());
-    let codes = [(); 5].map(|()| run(&lossy, "invoke dispense volume=0.1").code);
-    // The question can overtake the request, which is then closed as not run.
-    assert!(codes.iter().all(|code| [0, 1].contains(code)), "{codes:?}");
-    let done = codes.iter().filter(|code| **code == 0).count();
-    assert_eq!(probe.look().doses as usize, done);
+    let (losses, lost) = mpsc::channel();
+    let lossy = lose_replies(bench.server.address(), losses);
+    run(&lossy, "invoke dispense volume=0.1").says(0, "volume 0.1 mL");
+    assert_eq!((lost.try_iter().count(), probe.look().doses), (1, 1));
 }

@@ -21,7 +21,8 @@ use crate::runtime::{Consent, Order, Pace};
 /// an [`Unissued`].
 pub struct Asked<D, Y, R = Rules> {
     shared: Arc<Shared>,
-    order: Order,
+    /// Boxed, since errors carry the request back and must stay small.
+    order: Box<Order>,
     /// Why its value is not JSON.
     flaw: Option<Error>,
     pace: Pace,
@@ -56,7 +57,7 @@ impl<D, Y, R> Asked<D, Y, R> {
         name: impl Into<Cow<'static, str>>,
         input: &impl Serialize,
     ) -> Self {
-        let mut order = Order::new(operation, name, Value::Null);
+        let mut order = Box::new(Order::new(operation, name, Value::Null));
         let flaw = json::to_value(input).map(|input| order.input = input).err();
         let flaw =
             flaw.map(|why| Error::new(ErrorKind::InvalidValue, format!("{}: {why}", order.name)));

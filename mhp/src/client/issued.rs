@@ -19,7 +19,8 @@ use crate::sync::atomic::Ordering::SeqCst;
 /// [`Pending`], a [`Fenced`] and a [`Retired`](crate::Retired).
 pub struct Issued<D, Y, R = Rules> {
     pub(super) shared: Arc<Shared>,
-    record: Record,
+    /// Boxed, since errors carry it and must stay small.
+    record: Box<Record>,
     /// Somebody has taken the outcome, or given up on it with evidence.
     is_collected: bool,
     types: PhantomData<fn(D, Y, R)>,
@@ -46,7 +47,7 @@ impl<D, Y, R> Issued<D, Y, R> {
     pub(super) fn resume(shared: Arc<Shared>, record: Record) -> Self {
         Self {
             shared,
-            record,
+            record: Box::new(record),
             is_collected: false,
             types: PhantomData,
         }
@@ -72,7 +73,7 @@ impl<D, Y, R> Issued<D, Y, R> {
 impl<D, Y, R> Drop for Issued<D, Y, R> {
     fn drop(&mut self) {
         if !self.is_collected {
-            let record = std::mem::take(&mut self.record);
+            let record = std::mem::take(&mut *self.record);
             self.shared.custody.dropped.lock().push(record);
         }
     }

@@ -3,8 +3,14 @@
 use std::process::Command;
 
 fn output_of(example: &str) -> String {
+    cargo("run", &["--example", example])
+}
+
+fn cargo(command: &str, arguments: &[&str]) -> String {
     let output = Command::new(env!("CARGO"))
-        .args(["run", "--quiet", "--example", example])
+        .args([command, "--quiet"])
+        .args(cfg!(feature = "http").then_some("--features=http"))
+        .args(arguments)
         .current_dir(env!("CARGO_MANIFEST_DIR"))
         .output()
         .unwrap();
@@ -23,10 +29,33 @@ fn assert_says_in_order(output: &str, parts: &[&str]) {
         });
 }
 
+const PCR: [&str; 4] = ["outcome unknown", "[#", "] cycle", "30 cycles in 1 run;"];
+
 #[test]
 fn pcr_loses_a_reply_shows_progress_and_runs_once() {
-    let parts = ["outcome unknown", "[#", "] cycle", "30 cycles in 1 run;"];
-    assert_says_in_order(&output_of("pcr"), &parts);
+    assert_says_in_order(&output_of("pcr"), &PCR);
+}
+
+#[test]
+fn pcr_runs_the_same_over_stdio() {
+    let messages = cargo("build", &["--bin", "mhp-sim", "--message-format=json"]);
+    let simulator = messages.lines().find_map(|line| {
+        let message: serde_json::Value = serde_json::from_str(line).ok()?;
+        message["executable"].as_str().map(str::to_owned)
+    });
+    let target = format!("stdio:'{}' thermocycler", simulator.unwrap());
+    assert_says_in_order(&cargo("run", &["--example", "pcr", &target]), &PCR);
+}
+
+#[test]
+#[cfg(feature = "http")]
+fn pcr_runs_the_same_over_http() {
+    let (builder, _) = mhp_fixtures::thermocycler::Thermocycler::simulated(Default::default());
+    let device = builder.start().unwrap();
+    let server = device.serve_http(mhp::http::Http::at(0).bind().unwrap());
+    let server = server.unwrap();
+    assert_says_in_order(&cargo("run", &["--example", "pcr", &server.url()]), &PCR);
+    assert_eq!(device.jobs().unwrap().len(), 1);
 }
 
 #[test]

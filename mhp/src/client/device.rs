@@ -37,7 +37,7 @@ pub(crate) struct Shared {
 #[derive(Default)]
 pub(crate) struct Custody {
     /// A `Control` lives.
-    lent: AtomicBool,
+    pub(super) lent: AtomicBool,
     /// How many requests have ever been issued.
     pub(super) issued: AtomicU64,
     /// How many of them have an outcome that nobody has taken.

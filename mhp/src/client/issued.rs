@@ -59,7 +59,12 @@ impl<D, Y, R> Issued<D, Y, R> {
 
     pub(super) fn mark_collected(&mut self) {
         self.is_collected = true;
-        self.shared.custody.uncollected.fetch_sub(1, SeqCst);
+        let custody = &self.shared.custody;
+        // A collected request has no `Control` whose end would free a lease that it took.
+        if !custody.lent.load(SeqCst) && custody.uncollected.load(SeqCst) == 1 {
+            self.shared.backend.release();
+        }
+        custody.uncollected.fetch_sub(1, SeqCst);
     }
 
     fn job_id(&self) -> Result<&str, Error> {

@@ -14,7 +14,9 @@ class Heater(Driver):
     descriptor: ClassVar[dict[str, Any]] = {
         "device": {"id": "heater", "class": "heater"},
         "signals": [{"name": "temperature", "type": "number"}],
-        "settings": [{"name": "target", "type": "number", "limits": {"min": 4, "max": 105}}],
+        "settings": [
+            {"name": "target", "type": "number", "limits": {"min": 4, "max": 105}}
+        ],
     }
 
     def on_read(self, name: str) -> float:

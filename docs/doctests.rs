@@ -43,3 +43,7 @@ mod simulators {}
 #[cfg(doctest)]
 #[doc = include_str!("artifacts.md")]
 mod artifacts {}
+
+#[cfg(doctest)]
+#[doc = include_str!("remote.md")]
+mod remote {}

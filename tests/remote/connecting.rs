@@ -23,6 +23,8 @@ trials! {
     a_bad_target_is_named_with_its_fix,
     the_last_handle_closes_the_childs_input_and_reaps_it,
     a_child_that_dies_fences_its_job_and_takes_no_more,
+    a_child_that_never_answers_or_ends_is_ended,
+    another_device_at_the_same_url_gets_no_effect,
     tls_needs_the_authority_and_the_token,
     the_environment_gives_a_token_and_no_proxy,
 }
@@ -129,6 +131,29 @@ fn a_child_that_dies_fences_its_job_and_takes_no_more() {
     let stirrer = fenced.recover_without_outcome(mhp::PersonsWord::given());
     let refused = stirrer.unwrap().write(Stirrer::SPEED, 1.0).issue();
     assert_eq!(refused.unwrap_err().error.data()["reason"], "not_sent");
+}
+
+fn a_child_that_never_answers_or_ends_is_ended() {
+    let note = tempfile::NamedTempFile::new().unwrap();
+    let file = note.path().display();
+    let target = format!("stdio:sh -c 'echo $$ > {file}; exec sleep 3600'");
+    let remote = Remote::new(target).timeout(std::time::Duration::from_millis(10));
+    let error = Device::<Untyped>::connect(remote).unwrap_err();
+    assert!(error.to_string().contains("timed out"), "{error}");
+    let id = std::fs::read_to_string(&note).unwrap().trim().parse();
+    assert!(test_kill_process(Pid::from_raw(id.unwrap()).unwrap()).is_err());
+}
+
+fn another_device_at_the_same_url_gets_no_effect() {
+    let server = serve_http(&rig::start().0);
+    let (address, device) = (server.address(), Device::connect(server.url()).unwrap());
+    drop(server);
+    let (other, motor) = rig::start_with("{}");
+    let _server = other.serve_http(Http::at(address).bind().unwrap()).unwrap();
+    let write = device.control().unwrap().write(Stirrer::SPEED, 1.0);
+    let refused = write.issue().unwrap_err().to_string();
+    assert!(refused.contains("restarted as `stirrer-01`"), "{refused}");
+    assert!(motor.writes().is_empty());
 }
 
 fn tls_needs_the_authority_and_the_token() {

@@ -26,7 +26,12 @@ class Pump(Driver):
             {"name": "trace", "type": "array"},
         ],
         "settings": [
-            {"name": "rate", "type": "number", "unit": "mL/min", "limits": {"min": 1, "max": 20}}
+            {
+                "name": "rate",
+                "type": "number",
+                "unit": "mL/min",
+                "limits": {"min": 1, "max": 20},
+            }
         ],
         "actions": [
             {

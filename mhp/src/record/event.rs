@@ -68,7 +68,8 @@ pub enum Event {
     /// The person at the instrument is asked to act, perhaps for the job with this id.
     #[serde(rename = "notifications/operator/instruction")]
     Instruction { text: String, job: Option<Arc<str>> },
-    /// This subscriber fell behind, and `missed` events were dropped here.
+    /// This subscriber fell behind, and `missed` events were dropped here. It is 0 where a
+    /// remote device's stream broke, and nobody could count them.
     #[serde(rename = "notifications/events/gap")]
     Gap { missed: u64 },
 }

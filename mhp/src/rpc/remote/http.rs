@@ -222,7 +222,9 @@ impl Endpoint {
         let error = reply.as_ref().and_then(|reply| reply.get("error"));
         let said = error.and_then(|error| error.get("message").unwrap_or(error).as_str());
         let fix = match status {
-            StatusCode::UNAUTHORIZED => format!("; set {TOKEN_VARIABLE} to the device's token"),
+            StatusCode::UNAUTHORIZED => {
+                format!("; set {TOKEN_VARIABLE} to its token, and use https:// off loopback")
+            }
             _ if status.is_redirection() => "; give the device's own URL".to_owned(),
             _ => said.map_or_else(String::new, |said| format!(" ({})", json::excerpt(said))),
         };
@@ -294,4 +296,14 @@ impl Drop for Http {
         self.0.agent.clone().shutdown();
         self.0.inbox.close();
     }
+}
+
+#[test]
+fn a_token_is_not_sent_in_the_clear() {
+    let remote = Remote::new("").token("secret");
+    assert!(authorization(&remote, false).is_err());
+    assert_eq!(
+        authorization(&remote, true).unwrap().unwrap(),
+        "Bearer secret"
+    );
 }

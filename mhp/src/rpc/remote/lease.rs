@@ -14,6 +14,8 @@ const TTL_S: f64 = 60.0;
 /// So that two renewals in a row can be lost without the watchdog firing.
 const RENEWALS_PER_TERM: f64 = 4.0;
 const SHORTEST_PERIOD_S: f64 = 0.001;
+/// A release holds up a drop, so it does not get the whole timeout.
+const RELEASE_PATIENCE: Duration = Duration::from_secs(2);
 
 pub(super) struct Lease(Arc<Keeper>);
 
@@ -63,7 +65,7 @@ impl Lease {
     pub(super) fn release(&self, wire: &Wire) {
         if self.is_held() {
             // If this fails, the watchdog does what it is there for.
-            _ = wire.insist("session/release", &json!({}));
+            _ = wire.insist_within("session/release", &json!({}), RELEASE_PATIENCE);
             self.0.state.lock().due = None;
         }
     }

@@ -5,6 +5,7 @@ mod effect;
 mod foreign;
 #[cfg(feature = "http-client")]
 mod http;
+mod identity;
 mod inbox;
 mod lease;
 mod session;
@@ -18,7 +19,6 @@ use std::time::Duration;
 
 use crate::client::{Device, Untyped};
 use crate::driver::{Descriptor, Driver};
-use crate::package::Tier;
 use crate::record::{Error, ErrorKind};
 use inbox::Inbox;
 use session::Session;
@@ -82,11 +82,7 @@ impl Remote {
     fn open<D>(self, expected: Option<Descriptor>) -> Result<Device<D>, Error> {
         let inbox = Arc::new(Inbox::default());
         let wire = Wire::new(self.transport(&inbox)?, self.timeout);
-        let device = Device::over(Session::start(wire, inbox)?);
-        if let Some(expected) = expected {
-            agreement::check(&expected, &device.describe(Tier::Full)?)?;
-        }
-        Ok(device)
+        Session::start(wire, inbox, expected).map(Device::over)
     }
 
     fn transport(&self, inbox: &Arc<Inbox>) -> Result<Box<dyn Transport>, Error> {

@@ -1,7 +1,7 @@
 //! One session with a remote device.
 
 use std::sync::Arc;
-use std::sync::atomic::Ordering::SeqCst;
+use std::sync::atomic::{AtomicU64, Ordering::SeqCst};
 use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
@@ -10,10 +10,12 @@ use serde_json::{Value, json};
 
 use super::effect::{self, Request, unknown};
 use super::foreign;
+use super::identity::Identity;
 use super::inbox::Inbox;
 use super::lease::Lease;
 use super::wire::{Failure, Wire, decode, take};
 use crate::client::{Backend, Events, Fate, Trail};
+use crate::driver::Descriptor;
 use crate::record::{CommandId, Error, ErrorKind, Operation, Preview, StopReport};
 use crate::runtime::{Order, Pace};
 
@@ -29,9 +31,10 @@ pub(super) struct Session {
     lease: Option<Lease>,
     wire: Arc<Wire>,
     inbox: Arc<Inbox>,
-    device: Arc<str>,
-    /// It issues command ids and observes its stops.
-    is_native: bool,
+    identity: Identity,
+    expected: Option<Descriptor>,
+    /// The start of the device whose identity was last checked.
+    boot: AtomicU64,
     offer: Mutex<Option<Offer>>,
 }
 
@@ -43,24 +46,24 @@ struct Offer {
 }
 
 impl Session {
-    pub(super) fn start(wire: Wire, inbox: Arc<Inbox>) -> Result<Self, Error> {
-        let hello = json!({"clientInfo": {"name": "mhp", "version": env!("CARGO_PKG_VERSION")}});
-        let answer = wire.call("initialize", &hello)?;
-        let Some(device) = answer["device"]["id"].as_str() else {
-            let message = "the target names no device when it is initialized; is it a directory?";
-            return Err(Error::new(ErrorKind::NotSupported, message));
-        };
-        let has = &answer["capabilities"];
-        let is_native = has["commandIds"] == true && has["observedStop"] == true;
-        inbox.observes_stops.store(is_native, SeqCst);
+    pub(super) fn start(
+        wire: Wire,
+        inbox: Arc<Inbox>,
+        expected: Option<Descriptor>,
+    ) -> Result<Self, Error> {
+        let identity = Identity::ask(&wire, expected.as_ref())?;
+        inbox.observes_stops.store(identity.is_native, SeqCst);
+        let first = identity.is_native.then(|| open_command(&wire));
+        let boot = first.transpose()?.map_or(0, |command| command.boot);
         let wire = Arc::new(wire);
-        let watchdog_s = has["watchdog_s"].as_f64().filter(|seconds| *seconds > 0.0);
+        let lease = identity.watchdog_s.map(|it| Lease::new(&wire, it));
         Ok(Self {
-            lease: (watchdog_s.map(|seconds| Lease::new(&wire, seconds))).transpose()?,
+            lease: lease.transpose()?,
             wire,
             inbox,
-            device: device.into(),
-            is_native,
+            identity,
+            expected,
+            boot: boot.into(),
             offer: Mutex::default(),
         })
     }
@@ -70,18 +73,22 @@ impl Session {
         let offer = self.offer.lock().take().filter(|offer| {
             operation != Operation::Reset && offer.upsets == upsets && offer.made.elapsed() < FRESH
         });
+        let command = match offer.as_ref().and_then(|offer| offer.command) {
+            None if self.identity.is_native => Some(open_command(&self.wire)?),
+            command => command,
+        };
+        if let Some(CommandId { boot, .. }) = command
+            && boot != self.boot.load(SeqCst)
+        {
+            self.identity.confirm(&self.wire, self.expected.as_ref())?;
+            self.boot.store(boot, SeqCst);
+        }
         if let Some(lease) = &self.lease
             && (offer.is_none() || !lease.is_held())
         {
             lease.acquire(&self.wire)?;
         }
-        match offer.and_then(|offer| offer.command) {
-            None if self.is_native => {
-                let mut opened = self.wire.insist("commands/open", &json!({}))?;
-                decode(take(&mut opened, "commandId")).map(Some)
-            }
-            command => Ok(command),
-        }
+        Ok(command)
     }
 
     /// Asks once what has become of the command. A failure leaves the trail as it was.
@@ -101,9 +108,14 @@ impl Session {
     }
 }
 
+fn open_command(wire: &Wire) -> Result<CommandId, Error> {
+    let mut opened = wire.insist("commands/open", &json!({}))?;
+    decode(take(&mut opened, "commandId"))
+}
+
 impl Backend for Session {
     fn query(&self, method: &str, params: Value) -> Result<Value, Error> {
-        if method == "safety/observe" && !self.is_native {
+        if method == "safety/observe" && !self.identity.is_native {
             return Err(foreign::cannot_observe());
         }
         Ok(self.wire.call(method, &params)?)
@@ -123,11 +135,11 @@ impl Backend for Session {
     }
 
     fn preview(&self, order: &Order, propose: bool) -> Result<Preview, Error> {
-        let mut preview = match self.is_native {
+        let mut preview = match self.identity.is_native {
             true => {
                 decode((self.wire).call(order.operation.method(), &Request::dry(order, propose))?)
             }
-            false => foreign::preview(&self.wire, &self.device, order),
+            false => foreign::preview(&self.wire, &self.identity.device, order),
         }?;
         // A free lease is no obstacle, since `issue` takes it.
         preview.obstacles.needs_lease = false;
@@ -184,7 +196,7 @@ impl Backend for Session {
     }
 
     fn reconcile(&self, trail: &mut Trail) {
-        if self.is_native
+        if self.identity.is_native
             && let Err(failure) = self.ask_after(trail)
         {
             let why = Error::from(failure);
@@ -197,7 +209,7 @@ impl Backend for Session {
         let answer = self.wire.insist("safety/estop", &json!({"reason": reason}));
         self.inbox.upset();
         let mut report = decode(answer?)?;
-        if !self.is_native {
+        if !self.identity.is_native {
             foreign::demote(&mut report);
         }
         Ok(report)

@@ -96,13 +96,22 @@ impl Wire {
 
     /// For a call that is safe to repeat: sends it again if it may have been lost on the way.
     pub(super) fn insist(&self, method: &str, params: &impl Serialize) -> Result<Value, Failure> {
+        self.insist_within(method, params, self.timeout)
+    }
+
+    pub(super) fn insist_within(
+        &self,
+        method: &str,
+        params: &impl Serialize,
+        patience: Duration,
+    ) -> Result<Value, Failure> {
         for _ in (1..ATTEMPTS).filter(|_| self.transport.is_lossy()) {
-            match self.call_within(method, params, self.timeout.min(RETRY_AFTER)) {
+            match self.call_within(method, params, patience.min(RETRY_AFTER)) {
                 Err(Failure::Lost(_) | Failure::NotSent(_)) => {}
                 answer => return answer,
             }
         }
-        self.call(method, params)
+        self.call_within(method, params, patience)
     }
 
     pub(super) fn call_within(

@@ -200,7 +200,7 @@ impl Account {
             KICKED => (stirrer.invoke_named("kick", json!({}))).approve(|_| true),
             _ => Ok(stirrer.write_named("speed", speed)),
         };
-        let Ok(pending) = request.and_then(|request| request.issue()) else {
+        let Ok(Some(pending)) = request.map(|request| request.issue().ok()) else {
             return self.not_run += 1;
         };
         let mut progress = Progress::Pending(pending);

@@ -97,14 +97,14 @@ fn a_stop_passes_a_blocked_write_and_proves_itself(over: Over) {
     let served = over.stirrer();
     served.motor.with(|facts| facts.is_held = true);
     let stirrer = served.remote.control().unwrap();
-    let writer = thread::spawn(|| stirrer.write(Stirrer::SPEED, 9.0).run());
+    let writer = thread::spawn(|| stirrer.write(Stirrer::SPEED, 9.0).run().err());
     served.motor.wait_for(|facts| facts.is_waiting);
     let stop = served.remote.estop("smoke").unwrap();
     assert!(served.motor.with(|facts| facts.stops > 0 && facts.is_held));
     assert!(stop.observe().is_err());
 
     served.motor.with(|facts| facts.is_held = false);
-    let Err(RunError::Fenced(fenced)) = writer.join().unwrap() else {
+    let Some(RunError::Fenced(fenced)) = writer.join().unwrap() else {
         panic!("the stop came in the middle of the write");
     };
     let proof = served.remote.estop("again").unwrap().observe().unwrap();

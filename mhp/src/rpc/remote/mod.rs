@@ -19,6 +19,7 @@ use std::time::Duration;
 
 use crate::client::{Device, Untyped};
 use crate::driver::{Descriptor, Driver};
+use crate::package::Tier;
 use crate::record::{Error, ErrorKind};
 use inbox::Inbox;
 use session::Session;

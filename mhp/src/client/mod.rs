@@ -27,5 +27,7 @@ pub use issued::Issued;
 pub use methods::Methods;
 pub use stop::{PersonsWord, Stop, StopProof};
 pub use untyped::Untyped;
+#[cfg(feature = "scripts")]
+pub(crate) use untyped::{AnyRules, Named};
 
 pub use crate::runtime::{ArtifactLimits, Events};

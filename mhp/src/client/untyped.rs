@@ -22,8 +22,8 @@ impl Driver for Untyped {
     }
 }
 
-type AnyRules = Rules<Cleared, true, true, true>;
-type Named<H> = Unissued<H, Asked<Untyped, Gives<Value>, AnyRules>>;
+pub(crate) type AnyRules = Rules<Cleared, true, true, true>;
+pub(crate) type Named<H> = Unissued<H, Asked<Untyped, Gives<Value>, AnyRules>>;
 
 impl<D> Device<D> {
     /// The same device, with the same one `Control`, by names in place of keys.

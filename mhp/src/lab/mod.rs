@@ -12,6 +12,8 @@ mod member;
 mod neighbours;
 mod plan;
 mod run;
+#[cfg(feature = "scripts")]
+pub mod script;
 mod site;
 mod stop;
 mod underway;

@@ -71,8 +71,7 @@ fn a_value_is_rounded_before_its_limits_are_checked() {
 #[test]
 fn a_dry_run_reports_approval_and_busy_and_refuses_the_rest() {
     let (device, motor) = start(Stirrer::default());
-    let job = device.control().unwrap().invoke(Stirrer::STIR, ());
-    let (control, _) = job.issue().unwrap().detach().unwrap();
+    let (control, _) = stir(&device).detach().unwrap();
     motor.wait_for("run");
 
     let request = control.write(Stirrer::HEAT, 40.0);
@@ -118,8 +117,7 @@ fn an_interlock_that_is_false_or_unreadable_refuses_and_latches_nothing() {
 fn assert_voids_a_waiting_write(overtake: impl FnOnce(&Device<Stirrer>, &str)) {
     let validation = Hold::default();
     let (device, motor) = start(Stirrer::validating_at(&validation));
-    let job = device.control().unwrap().invoke(Stirrer::STIR, ());
-    let (control, job) = job.issue().unwrap().detach().unwrap();
+    let (control, job) = stir(&device).detach().unwrap();
     motor.wait_for("run");
     let write = thread::spawn(|| refused(control.write(Stirrer::SPEED, 13.0).run()));
     validation.wait_until_reached();

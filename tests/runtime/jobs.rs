@@ -16,8 +16,7 @@ fn a_job_announces_its_start_its_progress_and_its_end() {
         Ok(4.5)
     }));
     let mut events = device.subscribe().unwrap();
-    let job = device.control().unwrap().invoke(Stirrer::STIR, ());
-    let retired = job.issue().unwrap().settle().unwrap();
+    let retired = stir(&device).settle().unwrap();
     let receipt = retired.receipt().unwrap();
     assert_eq!(
         (receipt.outcome, receipt.result()),
@@ -51,8 +50,7 @@ fn with_a_checkpoint(hold: &Hold) -> Stirrer {
 fn a_paused_job_holds_at_its_checkpoint_until_it_is_resumed() {
     let hold = Hold::default();
     let (device, motor) = start(with_a_checkpoint(&hold));
-    let job = device.control().unwrap().invoke(Stirrer::STIR, ());
-    let job = job.issue().unwrap();
+    let job = stir(&device);
     assert!(job.pause().unwrap().paused);
     hold.release();
     let Progress::Pending(job) = job.poll(Duration::from_millis(50)) else {
@@ -70,8 +68,7 @@ fn a_paused_job_resumes_only_while_its_interlocks_hold() {
     let rules = package("", "actions: [{name: stir, interlocks: [lid_closed]}]");
     let builder = motor.under(with_a_checkpoint(&hold)).package(rules);
     let device = builder.simulated().start().unwrap();
-    let job = device.control().unwrap().invoke(Stirrer::STIR, ());
-    let job = job.issue().unwrap();
+    let job = stir(&device);
     job.pause().unwrap();
     hold.release();
     motor.world().lid = Lid::Open;
@@ -83,8 +80,7 @@ fn a_paused_job_resumes_only_while_its_interlocks_hold() {
 fn a_cancel_before_any_effect_needs_no_stop() {
     let hold = Hold::default();
     let (device, motor) = start(with_a_checkpoint(&hold));
-    let job = device.control().unwrap().invoke(Stirrer::STIR, ());
-    let job = job.issue().unwrap();
+    let job = stir(&device);
     job.pause().unwrap();
     hold.release();
     job.cancel().unwrap();
@@ -95,8 +91,7 @@ fn a_cancel_before_any_effect_needs_no_stop() {
 #[test]
 fn a_cancel_runs_the_stop_and_lifts_its_own_latch() {
     let (device, motor) = start(Stirrer::default());
-    let job = device.control().unwrap().invoke(Stirrer::STIR, ());
-    let job = job.issue().unwrap();
+    let job = stir(&device);
     motor.wait_for("run");
     job.cancel().unwrap();
     let (control, _) = cancelled(job.wait());
@@ -109,8 +104,7 @@ fn a_cancel_never_lifts_an_estop() {
     let (device, motor) = start(Stirrer::default());
     let reply = Hold::default();
     motor.world().slow_stop = Some(reply.clone());
-    let job = device.control().unwrap().invoke(Stirrer::STIR, ());
-    let job = job.issue().unwrap();
+    let job = stir(&device);
     motor.wait_for("run");
     job.cancel().unwrap();
     reply.wait_until_reached();
@@ -127,8 +121,7 @@ fn a_cancel_never_lifts_an_estop() {
 fn a_cancel_whose_stop_is_not_observed_is_a_fault() {
     let (device, motor) = start(Stirrer::default());
     motor.world().brake = Brake::Slips;
-    let job = device.control().unwrap().invoke(Stirrer::STIR, ());
-    let job = job.issue().unwrap();
+    let job = stir(&device);
     motor.wait_for("run");
     job.cancel().unwrap();
     let control = fenced(job.wait()).recover_without_outcome(PersonsWord::given());
@@ -144,8 +137,7 @@ fn a_handler_that_winds_down_by_itself_is_cancelled_without_the_stop() {
         job.sleep(PATIENCE).unwrap_err();
         send(link, "ramp down").map(|_| 0.5)
     }));
-    let job = device.control().unwrap().invoke(Stirrer::STIR, ());
-    let job = job.issue().unwrap();
+    let job = stir(&device);
     job.cancel().unwrap();
     cancelled(job.wait());
     assert_eq!(motor.log(), ["run", "ramp down"]);
@@ -160,8 +152,7 @@ fn a_cancel_that_no_checkpoint_saw_leaves_the_job_done() {
         handlers.wait_here();
         Ok(1.0)
     }));
-    let job = device.control().unwrap().invoke(Stirrer::STIR, ());
-    let job = job.issue().unwrap();
+    let job = stir(&device);
     job.cancel().unwrap();
     hold.release();
     assert_eq!(job.wait().unwrap().1, 1.0);
@@ -170,8 +161,7 @@ fn a_cancel_that_no_checkpoint_saw_leaves_the_job_done() {
 #[test]
 fn only_during_job_settings_and_concurrent_actions_run_beside_a_job() {
     let (device, motor) = start(Stirrer::default());
-    let job = device.control().unwrap().invoke(Stirrer::STIR, ());
-    let job = job.issue().unwrap();
+    let job = stir(&device);
     motor.wait_for("run");
     let job = job.write(Stirrer::SPEED, 5.0).run().unwrap();
     let (job, ()) = job.invoke(Stirrer::BEEP, ()).run().unwrap();

@@ -131,14 +131,7 @@ fn a_device_that_ended_idle_or_with_a_proved_stop_starts_idle() {
     drop(device);
 
     let (device, motor) = start_in(&folder);
-    drop(
-        device
-            .control()
-            .unwrap()
-            .invoke(Stirrer::STIR, ())
-            .issue()
-            .unwrap(),
-    );
+    drop(stir(&device));
     motor.wait_for("run");
     drop(device);
     assert_eq!(motor.log(), ["run", "stop"]);
@@ -150,14 +143,7 @@ fn an_exit_whose_stop_is_not_observed_leaves_a_latch() {
     let folder = tempdir().unwrap();
     let (device, motor) = start_in(&folder);
     motor.world().brake = Brake::Slips;
-    drop(
-        device
-            .control()
-            .unwrap()
-            .invoke(Stirrer::STIR, ())
-            .issue()
-            .unwrap(),
-    );
+    drop(stir(&device));
     motor.wait_for("run");
     drop(device);
     assert_eq!(state(&start_in(&folder).0), DeviceState::Fault);

@@ -4,9 +4,10 @@ use std::fmt::Debug;
 use std::sync::{Arc, Condvar, Mutex, MutexGuard};
 use std::time::{Duration, Instant};
 
-use mhp::client::{Asked, Builder, Events};
+use mhp::client::{Asked, Builder, Events, Issued};
+use mhp::driver::Rules;
 use mhp::link::Sdk;
-use mhp::request::Nothing;
+use mhp::request::{Cleared, Gives, Nothing, Pending};
 use mhp::{Action, Control, Device, DeviceState, Error, Event, Fault, Fenced, Job, Package};
 use mhp::{Reader, RunError, Schema, Setting, Signal, Stopper, Unissued, Vendor};
 use serde::{Deserialize, Serialize};
@@ -279,6 +280,13 @@ pub fn card_with(keys: &str) -> String {
 
 pub fn state<D>(device: &Device<D>) -> DeviceState {
     device.status().unwrap().state
+}
+
+type Stirring = Issued<Stirrer, Gives<f64>, Rules<Cleared, false, true, true>>;
+
+pub fn stir(device: &Device<Stirrer>) -> Pending<Control<Stirrer>, Stirring> {
+    let request = device.control().unwrap().invoke(Stirrer::STIR, ());
+    request.issue().unwrap()
 }
 
 pub fn reset<D: mhp::Driver>(device: &Device<D>) -> Unissued<Control<D>, Asked<D, Nothing>> {

@@ -32,8 +32,7 @@ fn a_stop_is_repeated_behind_a_write_that_lands_late() {
 fn not_even_a_persons_word_resets_past_an_effect_in_flight() {
     let (device, motor) = start(Stirrer::default());
     let delay = motor.delay_next();
-    let job = device.control().unwrap().invoke(Stirrer::STIR, ());
-    let job = job.issue().unwrap();
+    let job = stir(&device);
     delay.wait_until_reached();
     device.estop("test").unwrap();
 
@@ -58,8 +57,7 @@ fn a_fault_that_follows_an_estop_does_not_replace_it() {
         Ok(0.0)
     }));
     let delay = motor.delay_next();
-    let job = device.control().unwrap().invoke(Stirrer::STIR, ());
-    drop(job.issue().unwrap());
+    drop(stir(&device));
     delay.wait_until_reached();
     device.estop("test").unwrap();
     delay.release();
@@ -80,8 +78,7 @@ fn a_move_that_someone_else_stopped_is_not_done() {
     }));
     let reply = Hold::default();
     motor.world().slow_stop = Some(reply.clone());
-    let job = device.control().unwrap().invoke(Stirrer::STIR, ());
-    let job = job.issue().unwrap();
+    let job = stir(&device);
     motor.wait_for("run");
     // The handler sees a still motor, and returns, while the stop waits for its reply.
     let job = thread::scope(|scope| {
@@ -104,8 +101,7 @@ fn a_handler_that_wakes_after_a_stop_and_a_reset_sends_nothing() {
         tell.send(send(link, "run").is_ok())?;
         Ok(0.0)
     }));
-    let job = device.control().unwrap().invoke(Stirrer::STIR, ());
-    let job = job.issue().unwrap();
+    let job = stir(&device);
     hung.wait_until_reached();
 
     assert!(device.estop("test").unwrap().report().stopped);
@@ -175,8 +171,7 @@ fn a_stopped_handler_that_asks_nothing_proves_nothing() {
 fn a_motor_that_runs_on_leaves_its_job_unknown_and_refuses_a_reset() {
     let (device, motor) = start(Stirrer::default());
     motor.world().brake = Brake::Slips;
-    let job = device.control().unwrap().invoke(Stirrer::STIR, ());
-    let job = job.issue().unwrap();
+    let job = stir(&device);
     motor.wait_for("run");
     assert!(!device.estop("test").unwrap().report().stopped);
 
@@ -208,8 +203,7 @@ fn a_call_that_was_never_answered_forbids_a_proof_until_a_person_resets() {
 fn dropping_the_last_handle_during_a_job_stops_the_motor() {
     let (device, motor) = start(Stirrer::default());
     let events = device.subscribe().unwrap();
-    let job = device.control().unwrap().invoke(Stirrer::STIR, ());
-    let job = job.issue().unwrap();
+    let job = stir(&device);
     motor.wait_for("run");
     drop(device);
     assert_eq!(motor.log(), ["run"]);

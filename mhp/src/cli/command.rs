@@ -21,6 +21,12 @@ enum Command {
     CheckSource(CheckSource),
     /// Print the completion script for a shell
     Completions { shell: clap_complete::Shell },
+    /// Keep the fleet of devices under $MHP_HOME, and stop them
+    #[command(subcommand)]
+    Lab(super::lab::Command),
+    /// Read the run log
+    #[command(subcommand)]
+    Runs(super::runs::Command),
 }
 
 /// Runs the `mhp` command with this process's arguments.
@@ -30,6 +36,8 @@ pub fn run() -> ExitCode {
         Command::Check(check) => check.run(),
         Command::CheckSource(check) => check.run(),
         Command::Completions { shell } => completions::print(shell, Command::command()),
+        Command::Lab(command) => command.run().map_err(std::io::Error::other),
+        Command::Runs(command) => command.run().map_err(std::io::Error::other),
     };
     outcome.unwrap_or_else(|error| {
         eprintln!("error: {error}");

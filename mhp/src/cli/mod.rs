@@ -12,7 +12,11 @@ mod completions;
 mod device;
 mod driver;
 mod gates;
+#[cfg(feature = "cli")]
+mod lab;
 mod listen;
+#[cfg(feature = "cli")]
+mod runs;
 
 #[cfg(feature = "cli")]
 pub use command::run;

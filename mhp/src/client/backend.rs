@@ -24,6 +24,9 @@ pub(crate) trait Backend: Send + Sync {
         ask()
     }
 
+    /// The caller gives up on an outcome, because a person has said that it may.
+    fn note_persons_word(&self) {}
+
     /// Sends the effect at most once. An error proves that nothing happened.
     fn issue(&self, order: &Order, pace: Pace) -> Result<Trail, Error>;
 

@@ -103,7 +103,8 @@ pub trait Evidence<D> {
 
 #[diagnostic::do_not_recommend]
 impl<D> Evidence<D> for PersonsWord {
-    fn covers(&self, _: &Device<D>, _: u64) -> Result<(), Error> {
+    fn covers(&self, device: &Device<D>, _: u64) -> Result<(), Error> {
+        device.shared.backend.note_persons_word();
         Ok(())
     }
 }

@@ -10,7 +10,7 @@ use super::fleet::{check_id, duplicate};
 use super::member::{Member, Source};
 use super::run::Run;
 use super::site::Site;
-use super::{Fleet, Lab, cannot};
+use super::{Fleet, Lab, cannot, nonce};
 use crate::client::Device;
 use crate::record::{Error, ErrorKind};
 use crate::rpc::Remote;
@@ -73,8 +73,9 @@ impl Builder {
 
     /// Adds a device that is already running under `id`, for as long as this lab is open.
     pub fn device<D>(mut self, id: impl Into<String>, device: &Device<D>) -> Self {
+        let target = format!("process:{}-{}", std::process::id(), nonce());
         self.guests
-            .push((id.into(), Source::Handle(device.untyped())));
+            .push((id.into(), Source::Handle(device.untyped(), target)));
         self
     }
 

@@ -52,7 +52,7 @@ impl Lab {
         Ok(ids)
     }
 
-    /// Where a device is reached. It is empty for a device that was given as a handle.
+    /// Where a device is reached. For one that was given as a handle, it starts with `process:`.
     pub fn target(&self, id: &str) -> Result<String, Error> {
         Ok(self.site.member(id)?.target().to_owned())
     }
@@ -84,6 +84,7 @@ impl Lab {
         self.site.check_listening()?;
         let member = self.site.member(id)?;
         self.run.touch(id);
+        member.close_if_gone();
         member.admit()?;
         let (lab, custody) = (self.clone(), member.custody.clone());
         Ok(match self.is_plan() {
@@ -144,6 +145,8 @@ impl Lab {
     }
 
     /// Why this run was stopped, once any process has stopped the lab or a device that it has used.
+    ///
+    /// The lab's own run forgets the stop when it resets a device.
     pub fn stopped(&self) -> Option<String> {
         self.run.stopped()
     }

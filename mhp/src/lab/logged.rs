@@ -1,16 +1,19 @@
 //! The backend that writes to the run log around a device's own.
 
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use serde_json::{Map, Value};
 
 use super::log::{Ending, Fact, Request};
-use super::member::Member;
-use super::{Lab, Stopped};
+use super::member::{Connection, Member};
+use super::{Lab, Stopped, underway};
 use crate::client::{Backend, Events, Fate, Trail};
-use crate::record::{Error, ErrorKind, Preview, StopReport};
+use crate::record::{Error, ErrorKind, Operation, Preview, StopReport};
 use crate::runtime::{Order, Pace};
+
+/// The longest that a wait holds on to a connection that the lab may have let go of.
+const SLICE: Duration = Duration::from_millis(250);
 
 pub(super) struct Logged {
     pub(super) lab: Lab,
@@ -44,18 +47,18 @@ impl Logged {
         }
     }
 
-    /// Asks the device after a command, and logs what is new.
-    fn learn(&self, trail: &mut Trail, ask: impl FnOnce(&dyn Backend, &mut Trail)) {
-        match self.member.connect() {
-            Ok(connection) => {
-                ask(connection.backend(), trail);
-                self.member
-                    .underway
-                    .update(&self.member, &connection, trail);
-            }
-            Err(why) => trail.fate = Fate::Unknown(why.with("outcome", "unknown")),
-        }
-        self.notice(Ending::of(trail).and_then(|ending| ending.error).as_ref());
+    /// Logs what is new of a command.
+    fn learn(&self, connection: &Connection, trail: &Trail) {
+        self.member.underway.update(&self.member, connection, trail);
+        self.notice(trail_error(trail));
+    }
+}
+
+fn trail_error(trail: &Trail) -> Option<&Error> {
+    match &trail.fate {
+        Fate::Unknown(error) | Fate::Told(_, Err(error)) => Some(error),
+        Fate::Receipt(receipt) => receipt.error.as_ref(),
+        _ => None,
     }
 }
 
@@ -144,7 +147,10 @@ impl Backend for Logged {
         });
         match (&issued, self.lab.run.journal()) {
             (Ok(trail), Some(journal)) => {
-                self.notice(Ending::of(trail).and_then(|ending| ending.error).as_ref());
+                self.notice(trail_error(trail));
+                if order.operation == Operation::Reset && trail_error(trail).is_none() {
+                    self.lab.run.note_reset();
+                }
                 self.member
                     .underway
                     .begin(&self.member, journal, effect, trail);
@@ -156,11 +162,31 @@ impl Backend for Logged {
     }
 
     fn follow(&self, trail: &mut Trail, patience: Option<Duration>) {
-        self.learn(trail, |device, trail| device.follow(trail, patience));
+        let deadline = patience.and_then(|patience| Instant::now().checked_add(patience));
+        let left = || deadline.map(|deadline| deadline.saturating_duration_since(Instant::now()));
+        while let Some(connection) = self.member.current() {
+            connection
+                .backend()
+                .follow(trail, Some(left().map_or(SLICE, |left| left.min(SLICE))));
+            self.learn(&connection, trail);
+            if !matches!(trail.fate, Fate::Running) || left() == Some(Duration::ZERO) {
+                return;
+            }
+        }
+        trail.fate = underway::abandoned();
     }
 
     fn reconcile(&self, trail: &mut Trail) {
-        self.learn(trail, |device, trail| device.reconcile(trail));
+        if let Ok(connection) = self.member.connect() {
+            connection.backend().reconcile(trail);
+            self.learn(&connection, trail);
+        }
+    }
+
+    fn note_persons_word(&self) {
+        let mut request = Request::new(&self.member.id, "recover", "", &Value::Null);
+        request.approved = true;
+        self.lab.run.record(Fact::Confirmation(request));
     }
 
     fn estop(&self, reason: &str) -> Result<StopReport, Error> {

@@ -2,7 +2,7 @@
 
 use std::fs::{File, TryLockError};
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, OnceLock, Weak};
 use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
@@ -22,7 +22,8 @@ pub(super) enum Source {
     /// With the target that the fleet records.
     Fleet(String),
     Target(Remote),
-    Handle(Device<Untyped>),
+    /// With a target that tells it from a namesake in another process.
+    Handle(Device<Untyped>, String),
 }
 
 pub(super) struct Member {
@@ -36,6 +37,8 @@ pub(super) struct Member {
     opening: Mutex<()>,
     is_opening: AtomicBool,
     connection: Mutex<Option<Arc<Connection>>>,
+    /// The latest connection, which a call in flight keeps alive after `close`.
+    latest: Mutex<Weak<Connection>>,
 }
 
 pub(super) struct Connection {
@@ -57,7 +60,7 @@ impl Connection {
 impl Member {
     pub(super) fn new(id: String, source: Source, fleet: &Fleet) -> Self {
         let custody = match &source {
-            Source::Handle(device) => device.shared.custody.clone(),
+            Source::Handle(device, _) => device.shared.custody.clone(),
             _ => Arc::default(),
         };
         Self {
@@ -69,14 +72,14 @@ impl Member {
             opening: Mutex::default(),
             is_opening: AtomicBool::new(false),
             connection: Mutex::default(),
+            latest: Mutex::default(),
         }
     }
 
     pub(super) fn target(&self) -> &str {
         match &self.source {
-            Source::Fleet(target) => target,
+            Source::Fleet(target) | Source::Handle(_, target) => target,
             Source::Target(remote) => remote.target(),
-            Source::Handle(_) => "",
         }
     }
 
@@ -85,7 +88,7 @@ impl Member {
     }
 
     pub(super) fn is_open(&self) -> bool {
-        self.is_opening.load(SeqCst) || self.current().is_some()
+        self.is_opening.load(SeqCst) || self.latest.lock().strong_count() > 0
     }
 
     pub(super) fn current(&self) -> Option<Arc<Connection>> {
@@ -133,6 +136,9 @@ impl Member {
         }
         self.is_opening.store(true, SeqCst);
         let opened = self.dial(entry, patience).map(Arc::new);
+        if let Ok(connection) = &opened {
+            *self.latest.lock() = Arc::downgrade(connection);
+        }
         *self.connection.lock() = opened.as_ref().ok().cloned();
         self.is_opening.store(false, SeqCst);
         opened
@@ -141,7 +147,7 @@ impl Member {
     fn dial(&self, entry: Option<&Entry>, patience: Duration) -> Result<Connection, Error> {
         let _claim = claim(&self.fleet, &self.id, self.target(), patience)?;
         let device = match (&self.source, entry) {
-            (Source::Handle(device), _) => Ok(device.clone()),
+            (Source::Handle(device, _), _) => Ok(device.clone()),
             (Source::Target(remote), _) => Device::connect(remote.clone()),
             (Source::Fleet(_), Some(entry)) => entry.remote(&self.fleet).and_then(Device::connect),
             (Source::Fleet(target), None) => Device::connect(target),
@@ -156,6 +162,13 @@ impl Member {
         })
     }
 
+    /// Forgets a child that has died, so that the next use starts another.
+    pub(super) fn close_if_gone(&self) {
+        if self.current().is_some_and(|it| it.backend().is_gone()) {
+            self.close();
+        }
+    }
+
     pub(super) fn close(&self) {
         let connection = self.connection.lock().take();
         self.underway.abandon(self, connection.as_deref());
@@ -163,7 +176,8 @@ impl Member {
 
     /// Stops the device from this process. `DeviceBusy` says that another process has started it.
     pub(super) fn stop(&self, reason: &str) -> (Route, Result<StopReport, Error>) {
-        if let Some(connection) = self.current() {
+        let latest = self.latest.lock().upgrade();
+        if let Some(connection) = latest {
             let report = connection.backend().estop(reason);
             if report.is_ok() || !connection.backend().is_gone() {
                 return (Route::Direct, report);

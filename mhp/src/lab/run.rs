@@ -88,6 +88,13 @@ impl Run {
         self.halted.notify_all();
     }
 
+    /// A reset lets the lab's own run go on. Any other cannot make one once it is stopped.
+    pub(super) fn note_reset(&self) {
+        if let Mode::Lasting(_) = self.mode {
+            self.state.lock().stopped = None;
+        }
+    }
+
     pub(super) fn stopped(&self) -> Option<String> {
         self.state.lock().stopped.clone()
     }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::sync::Arc;
 use std::sync::mpsc::{Receiver, Sender, channel};
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
 
@@ -17,6 +17,9 @@ use crate::record::{Error, ErrorKind, StopReport};
 use crate::sync;
 
 const LONGEST_REASON: usize = 1000;
+const FIRST_PAUSE: Duration = Duration::from_millis(20);
+/// How long other processes get to end their runs, once the one device that was meant has stopped.
+const AFTERTHOUGHT: Duration = Duration::from_secs(1);
 
 /// What came of stopping one device.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -66,8 +69,10 @@ impl Lab {
         let answers = self.stop(&Call::new(Some(id), reason), |_| {});
         let own = self.site.known(id);
         let is_meant = |it: &Stopped| own.as_ref().is_none_or(|own| own.target() == it.target);
-        let mut answers = answers.into_iter();
-        (answers.find(|it| it.device == id && is_meant(it))).ok_or_else(|| self.site.unknown(id))
+        // Other processes may each have a device of this name.
+        (answers.into_iter().filter(|it| it.device == id))
+            .min_by_key(|it| (!is_meant(it), it.report.stopped))
+            .ok_or_else(|| self.site.unknown(id))
     }
 
     /// Stops every device at once, opened here or not, and ends every run in every process.
@@ -93,17 +98,21 @@ impl Lab {
         let site = &self.site;
         site.halt_runs(call.device.as_deref(), &call.reason);
         let mut answers = BTreeMap::new();
-        let deadline = Instant::now() + site.fleet.timeout();
-        // A device may change hands between our try and its new owner's answer.
-        for _ in 0..2 {
+        let mut deadline = Instant::now() + site.fleet.timeout();
+        let left = |deadline: Instant| deadline.saturating_duration_since(Instant::now());
+        // A device may be changing hands, so what nobody has answered for is tried again.
+        for pause in (0..).map(|round| FIRST_PAUSE.saturating_mul(2u32.saturating_pow(round))) {
             let arrivals = site.stop_everywhere(call, &mut answers);
-            let patience = || deadline.saturating_duration_since(Instant::now());
-            while let Ok(answer) = arrivals.recv_timeout(patience()) {
+            while let Ok(answer) = arrivals.recv_timeout(left(deadline)) {
+                if call.device.is_some() && answer.as_ref().is_ok_and(|it| it.report.stopped) {
+                    deadline = deadline.min(Instant::now() + AFTERTHOUGHT);
+                }
                 merge(&mut answers, answer, &mut tell);
             }
-            if answers.values().all(Result::is_ok) || patience().is_zero() {
+            if answers.values().all(Result::is_ok) || left(deadline) <= pause {
                 break;
             }
+            sync::sleep(pause);
         }
         let answers = answers.into_values().map(|it| it.unwrap_or_else(|it| it));
         let answers: Vec<_> = answers.filter(|it| !it.is_all_clear()).collect();

@@ -133,8 +133,7 @@ impl Underway {
                     .follow(&mut effect.trail, Some(Duration::ZERO));
             }
             if effect.is_running() {
-                let why = "the lab let go of the device while this was under way";
-                effect.trail.fate = Fate::Unknown(Error::new(ErrorKind::Failed, why));
+                effect.trail.fate = abandoned();
             }
             if let Some(ending) = Ending::of(&effect.trail) {
                 effect.conclude(&member.id, ending);
@@ -148,6 +147,11 @@ impl Underway {
             effect.journal.sample(&member.id, values);
         }
     }
+}
+
+pub(super) fn abandoned() -> Fate {
+    let why = "the lab let go of the device while this was under way";
+    Fate::Unknown(Error::new(ErrorKind::Failed, why).with("outcome", "unknown"))
 }
 
 /// Samples the device until the effect has ended. Without a thread, a waiter still logs the end.

@@ -303,3 +303,19 @@ fn set_aside(root: &Path, id: Id<'_>, version: u64) -> io::Result<String> {
     durable::sync_dir(&dir)?;
     Ok(format!("methods/{DAMAGED}/{id}{suffix}"))
 }
+
+/// The record that saving `draft` would make, given the one that `current` finds. It checks no
+/// parameters.
+#[cfg(feature = "lab")]
+pub(crate) fn rehearse_save(
+    draft: &Value,
+    method_driven: &[String],
+    current: impl FnOnce(&str) -> Option<Record>,
+) -> Result<Record, Error> {
+    let (id, mut record) = first_version(draft, None, method_driven).map_err(invalid)?;
+    if let Some(old) = current(&id.to_string()) {
+        let is_same = old.hash == record.hash && old.status == Status::Active;
+        record.version = old.version.saturating_add(u64::from(!is_same));
+    }
+    Ok(record)
+}

@@ -79,7 +79,7 @@ pub struct Request {
     /// The device's id in the lab.
     pub device: String,
     /// `write`, `invoke`, `resume`, `reset`, `pause`, `cancel`, `save` or `retire`; in a plan also
-    /// `estop`.
+    /// `estop`, and in a confirmation `recover`.
     pub operation: String,
     /// The setting, action, job or method.
     pub name: String,

@@ -1,7 +1,9 @@
 //! The run log: one file of hash-chained JSON Lines for each run, under `runs/`.
 
+mod csv;
 mod entry;
 mod journal;
+mod plot;
 mod reader;
 mod time;
 

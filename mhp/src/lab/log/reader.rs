@@ -1,12 +1,13 @@
 //! Reading and verifying the log.
 
+use std::collections::HashMap;
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read};
 use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
-use super::{EXTENSION, Ending, Entry, FOLDER, FORMAT, Fact, SEAL};
+use super::{EXTENSION, Ending, Entry, FOLDER, FORMAT, Fact, Request, SEAL};
 use crate::codec::json;
 use crate::lab::{cannot, sha256};
 use crate::record::{Error, ErrorKind};
@@ -139,6 +140,23 @@ impl Log {
         self.entries
             .last()
             .is_some_and(|entry| entry.fact == Fact::End)
+    }
+
+    /// Each effect in order, with the last that is known of it. One without an ending may have
+    /// happened.
+    pub fn effects(&self) -> impl Iterator<Item = (&Request, Option<&Ending>)> {
+        let mut endings = HashMap::new();
+        for entry in &self.entries {
+            if let Fact::Outcome { effect, ending, .. } = &entry.fact {
+                endings.insert(*effect, ending);
+            }
+        }
+        self.entries
+            .iter()
+            .filter_map(move |entry| match &entry.fact {
+                Fact::Effect(request) => Some((request, endings.get(&entry.seq).copied())),
+                _ => None,
+            })
     }
 
     /// The last that is known of the effect with this `seq`. None means that it may have happened.

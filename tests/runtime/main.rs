@@ -2,6 +2,7 @@
 
 mod approvals;
 mod bounds;
+mod fields;
 mod gate;
 mod handlers;
 mod jobs;

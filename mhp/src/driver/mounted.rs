@@ -17,6 +17,8 @@ pub(crate) trait Instrument: Send + Sync {
     fn read(&self, signal: usize, loan: Loan) -> Result<Value, Fault>;
     fn validate(&self, operation: Operation, index: usize, input: &Value) -> Result<(), Fault>;
     fn write(&self, setting: usize, loan: Loan, value: &Value) -> Result<(), Fault>;
+    /// Stores a value in the setting's field. It runs none of the driver's code.
+    fn keep(&self, setting: usize, value: &Value);
     fn invoke(&self, action: usize, loan: Loan, job: &Job, params: &Value) -> Result<Value, Fault>;
     fn stop(&self, loan: Loan) -> Result<(), Fault>;
     /// Whether the instrument, asked now, reads as stopped.
@@ -142,16 +144,13 @@ impl<D: Driver> Instrument for Mounted<D> {
         })
     }
 
-    fn write(&self, setting: usize, loan: Loan, value: &Value) -> Result<(), Fault> {
-        let setting = &self.bindings.settings[setting];
-        let keep = || {
-            if let Some(cell) = &setting.cell {
-                cell.store(Ok(value.clone()));
-            }
-            Ok(())
-        };
+    fn write(&self, index: usize, loan: Loan, value: &Value) -> Result<(), Fault> {
+        let setting = &self.bindings.settings[index];
         let Some(write) = &setting.write else {
-            return self.reader(loan).cause_unseen(|_| keep());
+            return self.reader(loan).cause_unseen(|_| {
+                self.keep(index, value);
+                Ok(())
+            });
         };
         let read_back = setting
             .read_back
@@ -161,7 +160,13 @@ impl<D: Driver> Instrument for Mounted<D> {
         if let Some((check, link)) = read_back {
             Fault::catching(|| check(&link, value))?;
         }
-        keep()
+        Ok(())
+    }
+
+    fn keep(&self, setting: usize, value: &Value) {
+        if let Some(cell) = &self.bindings.settings[setting].cell {
+            cell.store(Ok(value.clone()));
+        }
     }
 
     fn invoke(&self, action: usize, loan: Loan, job: &Job, params: &Value) -> Result<Value, Fault> {

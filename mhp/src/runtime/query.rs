@@ -59,7 +59,7 @@ impl Runtime {
                 json!({"job": job?})
             }
             "safety/limits" => self.bound.limits(),
-            "safety/observe" => json!(self.observe(self.stop_due())),
+            "safety/observe" => json!(self.observe_again()),
             "session/acquire" | "session/renew" => {
                 params.expect(&["ttl"])?;
                 match (method, params.optional("ttl")?) {

@@ -175,11 +175,21 @@ impl Runtime {
                 })
             })
         };
-        self.finish(serial, result);
+        self.finish(serial, result, |value| {
+            if operation == Operation::Write {
+                self.instrument.keep(index, value);
+            }
+        });
     }
 
     /// The effects that the link saw decide what happened, whatever the handler says.
-    pub(super) fn finish(&self, serial: u64, result: Result<Value, Fault>) {
+    /// `commit` runs only if the run is done, and ahead of any later stop.
+    pub(super) fn finish(
+        &self,
+        serial: u64,
+        result: Result<Value, Fault>,
+        commit: impl FnOnce(&Value),
+    ) {
         let mut state = self.state.lock();
         let Some(run) = state.run(serial).filter(|run| run.is_live()) else {
             return;
@@ -200,7 +210,10 @@ impl Runtime {
                 value,
                 ..Ending::short(Outcome::Cancelled, Fault::cancelled().error)
             },
-            Ok(value) => Ending::done(value),
+            Ok(value) => {
+                commit(&value);
+                Ending::done(value)
+            }
             Err(fault) if !run.has_had_effect => match is_cancelled {
                 true => Ending::short(Outcome::Cancelled, fault.error),
                 false => Ending::short(Outcome::Failed, fault.error),

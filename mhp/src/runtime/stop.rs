@@ -116,11 +116,22 @@ impl Runtime {
         report
     }
 
-    pub(super) fn observe(&self, due: Option<Instant>) -> StopReport {
-        let proof = due.map_or_else(
-            || self.observe_patiently(),
-            |due| self.observe_finitely(due),
-        );
+    fn observe(&self, due: Option<Instant>) -> StopReport {
+        self.report(match due {
+            Some(due) => self.observe_finitely(due),
+            None => self.observe_patiently(),
+        })
+    }
+
+    /// Never sends the stop: outside a halt, that could land after a reset.
+    pub(super) fn observe_again(&self) -> StopReport {
+        self.report(match self.stop_due() {
+            Some(due) => self.observe_once(Some(due)).flatten(),
+            None => self.observe_patiently(),
+        })
+    }
+
+    fn report(&self, proof: Result<u64, String>) -> StopReport {
         StopReport {
             acknowledged: true,
             stopped: proof.is_ok(),

@@ -170,7 +170,7 @@ impl Runtime {
             let runtime = self.arc();
             if let Err(error) = self.pool.start(move || work(&runtime)) {
                 let fault = Fault::new(format_args!("the device cannot start a job: {error}"));
-                self.finish(serial, Err(fault));
+                self.finish(serial, Err(fault), |_| {});
             }
         } else {
             work(self);

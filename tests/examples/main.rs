@@ -80,3 +80,21 @@ fn methods_improves_a_separation_and_shows_the_change() {
     ];
     assert_says_in_order(&output_of("methods"), &parts);
 }
+
+#[test]
+fn scope_saves_a_waveform_and_a_screenshot_and_proves_its_stop() {
+    let output = output_of("scope");
+    let parts = [
+        "2.000000E-06 s",
+        "RUN",
+        "1031 points",
+        "3x2 pixels",
+        "StopProof",
+    ];
+    assert_says_in_order(&output, &parts);
+    let folder = std::path::Path::new(output.split_once("saved in ").unwrap().1.trim_end());
+    let saved =
+        ["waveform.json", "screenshot.png"].map(|it| std::fs::read(folder.join(it)).unwrap());
+    std::fs::remove_dir_all(folder).unwrap();
+    assert!(saved[0].starts_with(b"{\"channel\":1,") && saved[1].starts_with(b"\x89PNG"));
+}

@@ -111,7 +111,19 @@ impl Rigol {
 
 fn declare_tools(scope: &mut Declaration) {
     scope.tool(IDENTIFY);
-    scope.tool(GET_STATUS);
+    let mut status = scope.tool(GET_STATUS);
+    for channel in 1..=4 {
+        let path = |name| format!("channels.CH{channel}.{name}");
+        let settings = [
+            "scale_V_per_div",
+            "offset_V",
+            "coupling",
+            "probe_ratio",
+            "bandwidth_limit",
+        ]
+        .map(path);
+        status = status.present_if(&path("enabled"), settings.each_ref().map(String::as_str));
+    }
     scope.tool(RUN_CONTROL).success_prefixes(["Sent :"]);
     scope.tool(CONFIGURE_CHANNEL).echoes(["channel"]);
     scope.tool(CONFIGURE_TIMEBASE);

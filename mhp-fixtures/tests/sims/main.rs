@@ -8,6 +8,8 @@ mod methods;
 mod python;
 mod rehearsals;
 mod restart;
+#[cfg(unix)]
+mod rigol;
 mod sim;
 
 use std::time::{Duration, Instant};

@@ -110,7 +110,7 @@ pub enum Output {
         artifact: bool,
         /// For the path of an array, the path of its length.
         array_counts: BTreeMap<String, String>,
-        /// For a path, the boolean argument that says whether it is present.
+        /// For a path, the boolean that says whether it is present: an argument, or else a path.
         present_if: BTreeMap<String, String>,
     },
 }

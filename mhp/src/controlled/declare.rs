@@ -213,13 +213,14 @@ impl<O> DeclaredTool<'_, O> {
         self
     }
 
-    /// Refuses a result unless these paths are present exactly when `argument` is true.
-    pub fn present_if<const N: usize>(self, argument: &str, paths: [&str; N]) -> Self
+    /// Refuses a result unless these paths are present exactly when `flag` is true. That is a
+    /// boolean argument, or else the path of a boolean in the result.
+    pub fn present_if<const N: usize>(self, flag: &str, paths: [&str; N]) -> Self
     where
         O: JsonOutput,
     {
         if let Output::Json { present_if, .. } = &mut self.0.output {
-            present_if.extend(paths.map(|path| (path.into(), argument.into())));
+            present_if.extend(paths.map(|path| (path.into(), flag.into())));
         }
         self
     }

@@ -223,7 +223,7 @@ fn apply(map: &ArgumentMap, mut given: Arguments) -> Arguments {
     map.iter().filter_map(argument).collect()
 }
 
-/// The tool applies its own defaults, so the gate checks them and fills none in.
+/// The tool applies its own defaults, so the gate fills none in.
 fn parameters(input: &Shape) -> Shape {
     let mut shape = input.clone();
     match &mut shape.kind {

@@ -160,18 +160,6 @@ fn walk_members(
     if members.len() == fields.len() {
         return Ok(());
     }
-    for field in fields.iter().filter(|field| field.shape.default_is_implied) {
-        if let (Some(default), None) = (&field.shape.default, members.get(&field.name)) {
-            let checked = field.shape.walk(
-                default,
-                Pass {
-                    input: false,
-                    ..pass
-                },
-            );
-            checked.map_err(|inner| inner.in_field(&field.name))?;
-        }
-    }
     fields
         .iter()
         .find(|field| field.required && !members.contains_key(&field.name))

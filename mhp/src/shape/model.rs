@@ -34,7 +34,7 @@ pub struct Shape {
     pub default: Option<Value>,
     /// Prose for whoever supplies or reads the value.
     pub notes: Option<String>,
-    /// The receiver applies the default itself, so it is checked and not filled in.
+    /// The receiver applies the default itself, so it is not filled in.
     pub(crate) default_is_implied: bool,
     /// What builders were asked and could not do, kept for [`Shape::problems`].
     pub(crate) misuses: Vec<String>,

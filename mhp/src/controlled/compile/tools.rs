@@ -91,9 +91,10 @@ fn check_output(tool: &ToolSpec) -> Checked {
     }
     for (path, flag) in present_if {
         result_shape(schema, path)?;
-        if argument(tool, flag)?.shape.kind != Kind::Boolean {
+        let given = field(&tool.input, flag).map(|it| Ok(&it.shape));
+        if given.unwrap_or_else(|| result_shape(schema, flag))?.kind != Kind::Boolean {
             return Err(format!(
-                "`{flag}` cannot decide on `{path}`; name a boolean argument"
+                "`{flag}` cannot decide on `{path}`; name a boolean"
             ));
         }
     }

@@ -47,3 +47,7 @@ mod artifacts {}
 #[cfg(doctest)]
 #[doc = include_str!("remote.md")]
 mod remote {}
+
+#[cfg(doctest)]
+#[doc = include_str!("controlled-mcp.md")]
+mod controlled_mcp {}

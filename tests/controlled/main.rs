@@ -2,6 +2,7 @@
 
 mod arguments;
 mod closing;
+mod deadlines;
 mod declarations;
 mod discovery;
 mod outputs;

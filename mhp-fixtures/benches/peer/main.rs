@@ -2,6 +2,7 @@
 //!
 //! Arguments choose the suites; with none, all run.
 
+mod directory;
 mod methods;
 mod python;
 mod race;
@@ -14,10 +15,11 @@ use python::Python;
 
 type Suite = fn(&Python) -> Result<()>;
 
-const SUITES: [(&str, Suite); 3] = [
+const SUITES: [(&str, Suite); 4] = [
     ("typed", typed::run),
     ("stdio", stdio::run),
     ("methods", methods::run),
+    ("directory", directory::run),
 ];
 
 fn main() -> Result<()> {

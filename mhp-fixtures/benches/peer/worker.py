@@ -12,6 +12,7 @@ from typing import Any
 import openmhp
 from openmhp.client import Device, LocalDevice, connect
 from openmhp.devices.sim_gc import SimGC
+from openmhp.directory import Directory
 from openmhp.package import load_package
 
 
@@ -64,6 +65,24 @@ def fresh_chromatograph(package: str) -> Device:
 def methods(package: str, is_cold: bool, method: str, params: dict[str, Any]) -> float:
     gc = (fresh_chromatograph if is_cold else chromatograph)(package)
     return timed(1, lambda _: gc.call(method, params))
+
+
+kept: dict[str, Any] = {}
+
+
+def keep_manifest(rows: list[dict[str, Any]]) -> None:
+    kept["manifest"] = rows
+
+
+def build_directory() -> float:
+    directory = kept["directory"] = Directory()
+    rows = kept["manifest"]
+    return timed(1, lambda _: [directory.add(it["card"], it["target"]) for it in rows])
+
+
+def search(count: int, query: str, cls: str | None) -> float:
+    directory = kept["directory"]
+    return timed(count, lambda _: directory.search(query, cls=cls, live=False))
 
 
 for line in sys.stdin:

@@ -19,6 +19,8 @@ enum Command {
     Check(Check),
     /// Check a controlled MCP declaration against its Python source, without running it
     CheckSource(CheckSource),
+    /// Serve a directory of device cards, on standard input and output or over HTTP
+    Directory(super::directory::ServeDirectory),
     /// Print the completion script for a shell
     Completions { shell: clap_complete::Shell },
     /// Keep the fleet of devices under $MHP_HOME, and stop them
@@ -35,6 +37,7 @@ pub fn run() -> ExitCode {
         Command::Device(command) => Ok(command.run()),
         Command::Check(check) => check.run(),
         Command::CheckSource(check) => check.run(),
+        Command::Directory(directory) => directory.run(),
         Command::Completions { shell } => completions::print(shell, Command::command()),
         Command::Lab(command) => command.run().map_err(std::io::Error::other),
         Command::Runs(command) => command.run().map_err(std::io::Error::other),

@@ -6,7 +6,9 @@ use std::path::PathBuf;
 use super::driver::Failure;
 use crate::client::Device;
 #[cfg(feature = "http")]
-use crate::rpc::http::{Http, Listener};
+use crate::rpc::http::Http;
+#[cfg(feature = "http")]
+pub(super) use crate::rpc::http::Listener;
 
 #[cfg(not(feature = "http"))]
 pub(super) enum Listener {}

@@ -10,6 +10,8 @@ mod command;
 mod completions;
 #[cfg(feature = "cli")]
 mod device;
+#[cfg(feature = "cli")]
+mod directory;
 mod driver;
 mod gates;
 #[cfg(feature = "cli")]

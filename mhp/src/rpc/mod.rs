@@ -3,6 +3,8 @@
 //! Every transport turns a frame into an [`Arrival`] as soon as it is read, and has that answered.
 
 mod arrival;
+#[cfg(feature = "lab")]
+pub(crate) mod desk;
 mod effect;
 #[cfg(feature = "http")]
 pub mod http;

@@ -4,3 +4,5 @@ mod check;
 mod check_source;
 #[cfg(feature = "http")]
 mod device;
+#[cfg(feature = "http")]
+mod directory;

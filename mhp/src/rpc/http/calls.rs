@@ -152,12 +152,12 @@ fn reply(arrival: Arrival, runtime: &Runtime, session: &Session) -> Vec<u8> {
     reply
 }
 
-async fn enter(lane: &Arc<Semaphore>) -> Result<OwnedSemaphorePermit, Refusal> {
+pub(super) async fn enter(lane: &Arc<Semaphore>) -> Result<OwnedSemaphorePermit, Refusal> {
     (lane.clone().acquire_owned().await).map_err(|_| Refusal::BROKEN)
 }
 
 /// The work keeps its place in its lane until it ends, whether or not its caller stays.
-async fn on_thread<T: Send + 'static>(
+pub(super) async fn on_thread<T: Send + 'static>(
     place: OwnedSemaphorePermit,
     work: impl FnOnce() -> T + Send + 'static,
 ) -> Result<T, Refusal> {

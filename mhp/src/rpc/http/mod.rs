@@ -7,6 +7,8 @@ mod access;
 mod calls;
 mod config;
 mod connections;
+#[cfg(feature = "lab")]
+mod desk;
 mod feed;
 mod routes;
 mod seats;
@@ -14,7 +16,9 @@ mod seats;
 use std::io;
 use std::net::SocketAddr;
 use std::thread::{self, JoinHandle};
+use std::time::Duration;
 
+use axum::Router;
 use tokio::sync::watch;
 
 use crate::client::Device;
@@ -40,6 +44,20 @@ impl<D> Device<D> {
     /// If the device is not in this process, or no thread can be started.
     pub fn serve_http(&self, listener: Listener) -> io::Result<Server> {
         let runtime = self.runtime().map_err(io::Error::other)?;
+        Server::start(listener, self.untyped(), |closing, patience| {
+            let calls = Calls::new(runtime.clone());
+            routes::router(calls, Feed::of(runtime, closing), patience)
+        })
+    }
+}
+
+impl Server {
+    /// `served` is kept alive until the serving ends.
+    fn start(
+        listener: Listener,
+        served: impl Send + 'static,
+        routes: impl FnOnce(watch::Receiver<bool>, Duration) -> Router,
+    ) -> io::Result<Self> {
         let Listener {
             socket,
             access,
@@ -58,33 +76,28 @@ impl<D> Device<D> {
             connections::listen(socket)?
         };
         let (is_closing, closing) = watch::channel(false);
-        let calls = Calls::new(runtime.clone());
-        let feed = Feed::of(runtime, closing.clone());
         let door = Door {
-            routes: routes::router(calls, feed, patience),
+            routes: routes(closing.clone(), patience),
             access,
             tls,
             patience,
             closing,
         };
-        let device = self.untyped();
         let thread = thread::Builder::new().name("mhp-http".into());
         let thread = thread.spawn(move || {
             executor.block_on(door.admit(socket));
             // A handler may hang for good.
             executor.shutdown_background();
-            drop(device);
+            drop(served);
         })?;
-        Ok(Server {
+        Ok(Self {
             address,
             scheme,
             is_closing,
             thread: Some(thread),
         })
     }
-}
 
-impl Server {
     /// Where it listens, with the port that was chosen for port 0.
     pub fn address(&self) -> SocketAddr {
         self.address

@@ -28,7 +28,12 @@ const MOST_LARGE_BODIES: usize = 8;
 struct Routes {
     calls: Calls,
     feed: Feed,
-    large_bodies: Semaphore,
+    bodies: Bodies,
+}
+
+/// Reads the bodies of calls, within their bounds.
+pub(super) struct Bodies {
+    large: Semaphore,
     patience: Duration,
 }
 
@@ -46,8 +51,7 @@ pub(super) fn router(calls: Calls, feed: Feed, patience: Duration) -> Router {
         .with_state(Arc::new(Routes {
             calls,
             feed,
-            large_bodies: Semaphore::new(MOST_LARGE_BODIES),
-            patience,
+            bodies: Bodies::new(patience),
         }))
 }
 
@@ -56,26 +60,30 @@ async fn rpc(
     Extension(caller): Extension<Caller>,
     request: Request,
 ) -> Result<Response, Refusal> {
-    if !is_json(request.headers()) {
-        let why = "send `Content-Type: application/json`";
-        return Err(Refusal(StatusCode::UNSUPPORTED_MEDIA_TYPE, why));
-    }
-    let too_slow = Refusal(StatusCode::REQUEST_TIMEOUT, "the body did not come in time");
-    let read = timeout(routes.patience, routes.read(request.into_body())).await;
-    let (frame, place) = read.map_err(|_| too_slow)??;
+    let (frame, place) = routes.bodies.read(request).await?;
     let call = match place {
         None => Call::parse(&frame),
         Some(_) => routes.calls.aside(move |_| Call::parse(&frame)).await?,
     };
-    let status = match &call.params {
+    let status = status_of(&call);
+    Ok(reply_response(
+        status,
+        routes.calls.answer(call, &caller).await?,
+    ))
+}
+
+pub(super) fn status_of(call: &Call) -> StatusCode {
+    match &call.params {
         Err(error) if error.kind() == ErrorKind::Parse => StatusCode::BAD_REQUEST,
         _ => StatusCode::OK,
-    };
-    let mut reply = routes.calls.answer(call, &caller).await?;
+    }
+}
+
+pub(super) fn reply_response(status: StatusCode, mut reply: Vec<u8>) -> Response {
     if reply.is_empty() {
         reply.extend(b"{}");
     }
-    Ok(json_response(status, reply))
+    json_response(status, reply)
 }
 
 async fn events(
@@ -101,9 +109,26 @@ async fn descriptor(
     Ok(json_response(StatusCode::OK, descriptor))
 }
 
-impl Routes {
-    /// The whole body, and its place if it is large.
-    async fn read(&self, body: Body) -> Result<(Vec<u8>, Option<SemaphorePermit<'_>>), Refusal> {
+/// A whole body, and its place if it is large.
+type Frame<'a> = (Vec<u8>, Option<SemaphorePermit<'a>>);
+
+impl Bodies {
+    pub(super) fn new(patience: Duration) -> Self {
+        let large = Semaphore::new(MOST_LARGE_BODIES);
+        Self { large, patience }
+    }
+
+    pub(super) async fn read(&self, request: Request) -> Result<Frame<'_>, Refusal> {
+        if !is_json(request.headers()) {
+            let why = "send `Content-Type: application/json`";
+            return Err(Refusal(StatusCode::UNSUPPORTED_MEDIA_TYPE, why));
+        }
+        let too_slow = Refusal(StatusCode::REQUEST_TIMEOUT, "the body did not come in time");
+        let read = timeout(self.patience, self.gather(request.into_body())).await;
+        read.map_err(|_| too_slow)?
+    }
+
+    async fn gather(&self, body: Body) -> Result<Frame<'_>, Refusal> {
         let (mut frame, mut place) = (Vec::new(), None);
         let mut chunks = body.into_data_stream();
         while let Some(chunk) = chunks.next().await {
@@ -114,7 +139,7 @@ impl Routes {
             }
             frame.extend_from_slice(&chunk);
             if frame.len() > SMALL_BODY && place.is_none() {
-                place = self.large_bodies.acquire().await.ok();
+                place = self.large.acquire().await.ok();
             }
         }
         Ok((frame, place))

@@ -8,7 +8,7 @@ use crate::rpc::Call;
 const CHUNK_BYTES: usize = 32 << 10;
 const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
 
-pub(super) struct Input {
+pub(in crate::rpc) struct Input {
     reader: BufReader<Box<dyn Read + Send>>,
     line: Vec<u8>,
     /// The queue stayed full, and has not drained since.
@@ -16,7 +16,7 @@ pub(super) struct Input {
 }
 
 impl Input {
-    pub(super) fn new(reader: Box<dyn Read + Send>) -> Self {
+    pub(in crate::rpc) fn new(reader: Box<dyn Read + Send>) -> Self {
         Self {
             reader: BufReader::with_capacity(CHUNK_BYTES, reader),
             line: Vec::new(),
@@ -26,7 +26,7 @@ impl Input {
 
     /// Waits for a line, and gives it and all that have come with it, each with its length. None
     /// at the end of input.
-    pub(super) fn next_calls(&mut self) -> Option<Vec<(Call, usize)>> {
+    pub(in crate::rpc) fn next_calls(&mut self) -> Option<Vec<(Call, usize)>> {
         let mut calls = Vec::new();
         loop {
             let is_whole = self.read_line().ok()?;

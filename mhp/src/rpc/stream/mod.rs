@@ -5,7 +5,7 @@
 //! while a write blocks.
 
 mod board;
-mod input;
+pub(super) mod input;
 
 use std::io::{self, Read, Write};
 use std::sync::{Arc, Weak};

@@ -14,6 +14,7 @@ pub enum Mishap {
     None,
     /// Passes on this many bytes at most, and closes both connections.
     CutRequest(usize),
+    /// The same for the reply, unless that is no longer.
     CutReply(usize),
     /// Passes nothing on, and leaves the caller waiting.
     DropRequest,
@@ -130,7 +131,7 @@ impl Proxy {
             self.with(|state| state.lengths = (request.len(), reply.len()));
             match mishap {
                 Mishap::DropReply => {}
-                Mishap::CutReply(at) => return caller.write_all(front(&reply, at)),
+                Mishap::CutReply(at) if at < reply.len() => return caller.write_all(&reply[..at]),
                 Mishap::Status(status) => {
                     let head = "Location: /rpc\r\nContent-Length: 0\r\n\r\n";
                     caller.write_all(format!("HTTP/1.1 {status} No\r\n{head}").as_bytes())?;

@@ -8,6 +8,7 @@ use super::check::Check;
 use super::check_source::CheckSource;
 use super::completions;
 use super::device::DeviceCommand;
+use super::new::New;
 
 /// Put lab instruments in front of AI agents and scripts.
 #[derive(Parser)]
@@ -29,6 +30,8 @@ enum Command {
     /// Read the run log
     #[command(subcommand)]
     Runs(super::runs::Command),
+    /// Write a driver crate, with its package inside
+    New(New),
 }
 
 /// Runs the `mhp` command with this process's arguments.
@@ -41,6 +44,7 @@ pub fn run() -> ExitCode {
         Command::Completions { shell } => completions::print(shell, Command::command()),
         Command::Lab(command) => command.run().map_err(std::io::Error::other),
         Command::Runs(command) => command.run().map_err(std::io::Error::other),
+        Command::New(new) => new.run(),
     };
     outcome.unwrap_or_else(|error| {
         eprintln!("error: {error}");

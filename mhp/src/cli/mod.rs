@@ -19,6 +19,8 @@ mod lab;
 mod listen;
 #[cfg(feature = "cli")]
 mod runs;
+#[cfg(feature = "cli")]
+mod new;
 
 #[cfg(feature = "cli")]
 pub use command::run;

@@ -248,7 +248,7 @@ fn unescaped<'de, D: Deserializer<'de>>(source: D) -> Result<Option<String>, D::
 }
 
 /// A backslash that starts no escape stands for itself.
-fn unescape(mut rest: &str) -> String {
+pub(crate) fn unescape(mut rest: &str) -> String {
     let mut text = String::new();
     while let Some((before, after)) = rest.split_once('\\') {
         let hex = || u8::from_str_radix(after.strip_prefix('x')?.get(..2)?, 16).ok();

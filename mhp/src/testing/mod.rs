@@ -3,6 +3,8 @@
 mod conformance;
 mod transcript;
 
+#[cfg(feature = "cli")]
+pub(crate) use conformance::inputs::typical;
 pub use conformance::{Conformance, Report, conformance};
 pub use transcript::Transcript;
 

@@ -6,3 +6,4 @@ mod check_source;
 mod device;
 #[cfg(feature = "http")]
 mod directory;
+mod new;

@@ -1,7 +1,7 @@
 //! The checks that every driver should pass.
 
 mod checks;
-mod inputs;
+pub(super) mod inputs;
 mod report;
 mod trial;
 mod watch;

@@ -1,0 +1,121 @@
+//! The command tables of a descriptor's `serial:`, `scpi:` or `tcp:` block.
+
+use crate::codec::yaml::Node;
+
+/// Beside the tables, the keys that a line reads.
+const KNOWN_KEYS: &str = "read write actions estop booleans address host port timeout \
+    write_timeout pace sync sync_reply ack nak error_query separators eol reply_eol reply_length \
+    echo prompt max_reply baud bits parity stop_bits flow";
+
+/// Words in the name or the query of a signal that never changes, most telling first.
+const IDENTITY_WORDS: [&str; 11] = [
+    "idn", "identity", "ident", "id", "model", "name", "version", "ver", "firmware", "serial", "sn",
+];
+
+#[derive(Clone, Copy)]
+pub(super) struct Block<'a> {
+    pub name: &'static str,
+    node: Option<&'a Node>,
+}
+
+impl<'a> Block<'a> {
+    pub fn find(root: &'a Node) -> Self {
+        let names = ["serial", "scpi", "tcp"];
+        let name = names.into_iter().find(|name| root.get(name).is_some());
+        Self {
+            name: name.unwrap_or_default(),
+            node: name.and_then(|name| root.get(name)),
+        }
+    }
+
+    pub fn is_scpi(self) -> bool {
+        self.name == "scpi"
+    }
+
+    pub fn setting(self, key: &str) -> Option<String> {
+        self.node?.get(key)?.text()
+    }
+
+    pub fn query(self, signal: &str) -> Option<String> {
+        self.node?.get("read")?.get(signal)?.text()
+    }
+
+    /// From the table `write` or `actions`.
+    pub fn commands(self, table: &str, name: &str) -> Vec<String> {
+        texts(self.node.and_then(|block| block.get(table)?.get(name)))
+    }
+
+    pub fn stop(self) -> Vec<String> {
+        texts(self.node.and_then(|block| block.get("estop")))
+    }
+
+    /// The replies that mean true, and those that mean false, in lower case. One that is listed as
+    /// both means neither.
+    pub fn booleans(self, signal: &str) -> Option<[Vec<String>; 2]> {
+        let entries = self.node?.get("booleans")?.get(signal)?.entries();
+        let [yes, no] = ["true", "false"].map(|side| {
+            let listed = entries
+                .iter()
+                .find(|(key, _)| key.eq_ignore_ascii_case(side));
+            let mut replies = texts(listed.map(|(_, replies)| replies));
+            replies
+                .iter_mut()
+                .for_each(|reply| *reply = reply.trim().to_lowercase());
+            replies.sort();
+            replies.dedup();
+            replies
+        });
+        let only = |these: &[String], others: &[String]| {
+            these
+                .iter()
+                .filter(|reply| !others.contains(reply))
+                .cloned()
+                .collect()
+        };
+        Some([only(&yes, &no), only(&no, &yes)])
+    }
+
+    /// The query that is likeliest to be answered in one way only, and unlike any other.
+    pub fn most_recognisable(self, text_signals: &[&str]) -> Option<String> {
+        let queries = (text_signals.iter()).filter_map(|name| Some((name, self.query(name)?)));
+        let ranked = queries.filter_map(|(name, query)| {
+            let words = super::source::words(&format!("{name} {query}"));
+            let rank = IDENTITY_WORDS
+                .iter()
+                .position(|word| words.iter().any(|it| it == word));
+            // The name of the current program, or the id of a sample, changes.
+            let is_of_instrument = super::source::words(name).iter().all(|word| {
+                IDENTITY_WORDS.contains(&&**word)
+                    || ["device", "instrument", "number", "software"].contains(&&**word)
+            });
+            Some((rank.filter(|rank| is_of_instrument || *rank == 0)?, query))
+        });
+        ranked.min().map(|(_, query)| query)
+    }
+
+    /// Whether any of its texts joins several commands with `;`.
+    pub fn joins_commands(self) -> bool {
+        let tables = ["read", "write", "actions"]
+            .into_iter()
+            .filter_map(|table| self.node?.get(table));
+        let entries = tables
+            .flat_map(Node::entries)
+            .flat_map(|(_, node)| texts(Some(node)));
+        entries.chain(self.stop()).any(|text| text.contains(';'))
+    }
+
+    pub fn unknown_keys(self) -> Vec<&'a str> {
+        let keys = self.node.map(Node::entries).unwrap_or_default().iter();
+        keys.map(|(key, _)| key.as_str())
+            .filter(|key| KNOWN_KEYS.split_whitespace().all(|known| known != *key))
+            .collect()
+    }
+}
+
+/// One text, or a list of them.
+fn texts(node: Option<&Node>) -> Vec<String> {
+    let all = node
+        .into_iter()
+        .flat_map(|node| std::iter::once(node).chain(node.items()));
+    all.filter_map(Node::text).collect()
+}

@@ -160,3 +160,29 @@ fn without_a_query_the_pattern_is_the_commands_own_reply() -> anyhow::Result<()>
     instrument.finish();
     Ok(())
 }
+
+#[test]
+fn a_reply_may_go_on_after_a_space_and_a_unit_takes_no_digit() {
+    #[derive(Device, Default)]
+    #[device(class = "counter", link = Line)]
+    struct Counter {
+        #[signal(unit = "1", query = "N?", reply = "{} {..}")]
+        count: Signal<f64>,
+    }
+
+    let replies = [
+        ("21", Some(21.0)),
+        ("21 4", Some(21.0)),
+        ("1", Some(1.0)),
+        ("2,5", None),
+        ("ERR 21", None),
+    ];
+    for (reply, count) in replies {
+        let script = mhp::testing::Transcript::new().query("N?", reply);
+        let counter = Device::builder(Counter::default())
+            .link(script)
+            .start()
+            .unwrap();
+        assert_eq!(counter.read(Counter::COUNT).ok(), count, "{reply}");
+    }
+}

@@ -35,9 +35,13 @@ pub struct TriggerStatus {
 #[derive(Schema, Serialize, Deserialize, Clone, Debug)]
 #[serde(rename_all = "UPPERCASE")]
 pub struct Channels {
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub ch1: Option<ChannelStatus>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub ch2: Option<ChannelStatus>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub ch3: Option<ChannelStatus>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub ch4: Option<ChannelStatus>,
 }
 
@@ -45,12 +49,15 @@ pub struct Channels {
 #[derive(Schema, Serialize, Deserialize, Clone, Debug)]
 pub struct ChannelStatus {
     pub enabled: bool,
-    #[serde(rename = "scale_V_per_div")]
+    #[serde(rename = "scale_V_per_div", skip_serializing_if = "Option::is_none")]
     pub scale: Option<Readback>,
-    #[serde(rename = "offset_V")]
+    #[serde(rename = "offset_V", skip_serializing_if = "Option::is_none")]
     pub offset: Option<Readback>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub coupling: Option<Readback>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub probe_ratio: Option<Readback>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub bandwidth_limit: Option<Readback>,
 }
 

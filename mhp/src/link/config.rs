@@ -66,6 +66,9 @@ pub struct LineConfig {
     /// What ends each frame sent: `\r\n` unless the dialect says otherwise.
     #[serde(deserialize_with = "unescaped")]
     pub eol: Option<String>,
+    /// A frame of the dialect's that is sent without `eol`, such as ENQ.
+    #[serde(deserialize_with = "unescaped")]
+    pub bare: Option<String>,
     /// What ends each reply, if not `eol`.
     #[serde(deserialize_with = "unescaped")]
     pub reply_eol: Option<String>,
@@ -132,6 +135,7 @@ impl Default for LineConfig {
             error_query: "SYST:ERR?".into(),
             separators: ";".into(),
             eol: None,
+            bare: None,
             reply_eol: None,
             reply_length: None,
             echo: false,

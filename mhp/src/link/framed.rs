@@ -30,6 +30,7 @@ pub(super) trait Medium: Send + Sync + 'static {
 pub(super) struct Framed<M> {
     medium: M,
     eol: String,
+    bare: Option<String>,
     ending: Ending,
     max_reply: usize,
     write_timeout: Duration,
@@ -120,6 +121,7 @@ impl<M: Medium> Framed<M> {
         let framed = Self {
             medium,
             eol: config.terminator().into(),
+            bare: config.bare.clone(),
             ending: Ending::of(config),
             max_reply: config.max_reply,
             write_timeout: Duration::from_secs_f64(config.write_timeout),
@@ -206,7 +208,8 @@ impl<M: Medium> Framed<M> {
 
 impl<M: Medium> Connection for Framed<M> {
     fn send(&self, text: &str) -> io::Result<()> {
-        let frame = [text, &self.eol].concat();
+        let is_bare = self.bare.as_deref() == Some(text);
+        let frame = [text, if is_bare { "" } else { &self.eol }].concat();
         let deadline = Instant::now() + self.write_timeout;
         let mut rest = frame.as_bytes();
         while !rest.is_empty() {

@@ -69,11 +69,11 @@ pub(crate) fn tolerance(shape: &Shape, reply: &str) -> f64 {
 }
 
 fn without_unit<'a>(shape: &Shape, text: &'a str) -> &'a str {
-    let stripped = shape
-        .unit
-        .as_deref()
-        .and_then(|unit| text.strip_suffix(unit));
-    stripped.map_or(text, str::trim_end)
+    let unit = shape.unit.as_deref().unwrap_or_default();
+    // The unit of a count is `1`, which must not take a digit off 21.
+    let stands_apart = |digits: &&str| digits.ends_with(' ') || !unit.starts_with(char::is_numeric);
+    let digits = text.strip_suffix(unit).filter(stands_apart);
+    digits.map_or(text, str::trim_end)
 }
 
 fn boolean(text: &str) -> Option<bool> {

@@ -51,3 +51,7 @@ mod remote {}
 #[cfg(doctest)]
 #[doc = include_str!("controlled-mcp.md")]
 mod controlled_mcp {}
+
+#[cfg(doctest)]
+#[doc = include_str!("testing.md")]
+mod testing {}

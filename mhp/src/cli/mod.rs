@@ -18,9 +18,9 @@ mod gates;
 mod lab;
 mod listen;
 #[cfg(feature = "cli")]
-mod runs;
-#[cfg(feature = "cli")]
 mod new;
+#[cfg(feature = "cli")]
+mod runs;
 
 #[cfg(feature = "cli")]
 pub use command::run;

@@ -122,7 +122,9 @@ impl Permit<'_> {
     pub(crate) fn admit(&mut self) -> Result<(), Fault> {
         if let (true, None, Some(run)) = (self.is_effect, &self.ticket, self.loan.run) {
             self.ticket = Some(self.loan.lender.admit(run)?);
-            self.loan.note(Moment::EffectBegins);
+            if !self.has_landed {
+                self.loan.note(Moment::EffectBegins);
+            }
         }
         Ok(())
     }
@@ -146,7 +148,8 @@ impl Permit<'_> {
     }
 
     pub(super) fn loses_reply(&mut self) -> bool {
-        let tap = self.loan.tap.as_ref().filter(|_| self.ticket.is_some());
+        let has_left = self.ticket.is_some() || self.has_landed;
+        let tap = self.loan.tap.as_ref().filter(|_| has_left);
         self.missed_reply = tap.is_some_and(|tap| tap.loses_reply());
         self.missed_reply
     }
@@ -164,6 +167,7 @@ impl Permit<'_> {
         if let Some((ticket, run)) = self.ticket.take().zip(self.loan.run) {
             self.has_landed = true;
             self.loan.lender.settle(run, ticket, Settled::Known, None);
+            self.loan.note(Moment::EffectEnded);
         }
     }
 

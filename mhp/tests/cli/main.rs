@@ -7,3 +7,5 @@ mod device;
 #[cfg(feature = "http")]
 mod directory;
 mod new;
+#[cfg(unix)]
+mod walk;

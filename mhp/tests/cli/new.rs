@@ -18,7 +18,7 @@ fn new(dir: &Path, flags: &[&str]) -> Output {
 }
 
 #[track_caller]
-fn succeeded(output: Output) -> String {
+pub fn succeeded(output: Output) -> String {
     let [out, err] = [output.stdout, output.stderr].map(|text| String::from_utf8(text).unwrap());
     assert!(output.status.success(), "{out}\n{err}");
     out
@@ -30,19 +30,18 @@ fn generate(dir: &Path, package: &Path) -> (String, String) {
     (said, fs::read_to_string(dir.join("src/main.rs")).unwrap())
 }
 
-/// Cargo in a generated crate. All of them share one target folder, and our own versions.
-pub fn cargo(dir: &Path, args: &str) -> Command {
-    if !dir.join("Cargo.lock").exists() {
-        fs::copy(Path::new(SDK).join("../Cargo.lock"), dir.join("Cargo.lock")).unwrap();
-    }
+/// Keeps a command's state in `dir`, and its builds in the target folder that all of them share.
+pub fn confine<'a>(command: &'a mut Command, dir: &Path) -> &'a mut Command {
+    let target = Path::new(env!("CARGO_TARGET_TMPDIR")).join("generated");
+    command.current_dir(dir).env("MHP_HOME", dir.join("home"));
+    command
+        .env("CARGO_TARGET_DIR", target)
+        .env("CARGO_PROFILE_DEV_DEBUG", "false")
+}
+
+fn cargo(dir: &Path, args: &str) -> Command {
     let mut cargo = Command::new(env!("CARGO"));
-    cargo.current_dir(dir).args(args.split(' '));
-    cargo.env(
-        "CARGO_TARGET_DIR",
-        Path::new(env!("CARGO_TARGET_TMPDIR")).join("generated"),
-    );
-    cargo.env("CARGO_PROFILE_DEV_DEBUG", "false");
-    cargo.env("MHP_HOME", dir.join("home"));
+    confine(&mut cargo, dir).args(args.split(' '));
     cargo
 }
 

@@ -4,7 +4,7 @@ use crate::codec::yaml::Node;
 
 /// Beside the tables, the keys that a line reads.
 const KNOWN_KEYS: &str = "read write actions estop booleans address host port timeout \
-    write_timeout pace sync sync_reply ack nak error_query separators eol reply_eol reply_length \
+    write_timeout pace sync sync_reply ack nak error_query separators eol bare reply_eol reply_length \
     echo prompt max_reply baud bits parity stop_bits flow";
 
 /// Words in the name or the query of a signal that never changes, most telling first.

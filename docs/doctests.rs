@@ -55,3 +55,11 @@ mod controlled_mcp {}
 #[cfg(doctest)]
 #[doc = include_str!("testing.md")]
 mod testing {}
+
+#[cfg(all(doctest, feature = "lab"))]
+#[doc = include_str!("fleet.md")]
+mod fleet {}
+
+#[cfg(all(doctest, feature = "lab"))]
+#[doc = include_str!("run-log.md")]
+mod run_log {}

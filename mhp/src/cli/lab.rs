@@ -7,9 +7,13 @@ use std::process::ExitCode;
 
 use serde_json::{Value, json};
 
+use super::device::text;
 use crate::lab::fleet::{Candidate, Entry};
 use crate::lab::{Fleet, Lab, Route, Stopped, printable};
 use crate::record::ErrorKind;
+
+/// The exit code of a stop that was not observed.
+const UNOBSERVED: u8 = 4;
 
 pub(super) type Ran = Result<ExitCode, Box<dyn Error + Send + Sync>>;
 
@@ -112,7 +116,7 @@ impl Command {
                 say(entry?.card()["location"].as_str().unwrap_or_default())
             }
             Self::Reload { id, yes } => reload(fleet, &id, yes),
-            Self::Estop { id, reason, json } => estop(&lab, id.as_deref(), &reason, json),
+            Self::Estop { id, reason, json } => Ok(estop(&lab, id.as_deref(), &reason, json)?),
             Self::Reset { id, yes } => reset(&lab, &id, yes),
         }
     }
@@ -176,40 +180,77 @@ fn list(fleet: &Fleet, as_json: bool) -> Ran {
 fn reload(fleet: &Fleet, id: &str, yes: bool) -> Ran {
     let reload = fleet.reload(id)?;
     write!(io::stdout(), "{reload}")?;
-    if !(reload.changes().is_empty() || yes || ask("Accept these changes?")?) {
+    if !(reload.changes().is_empty() || yes || ask("Accept these changes?")) {
         return Err("nothing was accepted; to accept the changes above, add --yes".into());
     }
     reload.accept()?;
     say(&format!("reloaded {id}"))
 }
 
-fn estop(lab: &Lab, id: Option<&str>, reason: &str, as_json: bool) -> Ran {
+fn estop(
+    lab: &Lab,
+    id: Option<&str>,
+    reason: &str,
+    as_json: bool,
+) -> Result<ExitCode, crate::Error> {
     let show = |stopped: &Stopped| match stopped.route {
         _ if as_json => {}
         Route::Started => _ = say(&format!("{stopped} (its program was started for this)")),
         _ => _ = say(&stopped.to_string()),
     };
-    let answers = match id.filter(|id| *id != "*") {
-        Some(id) => vec![lab.estop(id, reason).inspect(|it| {
-            if it.report.stopped {
-                show(it)
+    let is_stopped = |it: &Stopped| it.report.stopped;
+    let (report, has_stopped) = match id.filter(|id| *id != "*") {
+        Some(id) => {
+            let answer = lab.estop(id, reason).inspect(show)?;
+            (json!(answer), is_stopped(&answer))
+        }
+        None => {
+            let answers = lab.estop_all_with(reason, show);
+            if answers.is_empty() {
+                let message = format!("the lab in {} has no device", lab.home().display());
+                return Err(crate::Error::new(ErrorKind::Failed, message));
             }
-        })?],
-        None => lab.estop_all_with(reason, show),
+            answers.iter().filter(|it| !is_stopped(it)).for_each(show);
+            (json!(answers), answers.iter().all(is_stopped))
+        }
     };
-    answers
-        .iter()
-        .filter(|it| !it.report.stopped)
-        .for_each(show);
     if as_json {
-        writeln!(io::stdout(), "{:#}", json!(answers))?;
+        _ = writeln!(io::stdout(), "{report}");
     }
-    if answers.is_empty() {
-        return Err(format!("the lab in {} has no device to stop", lab.home().display()).into());
+    Ok(ExitCode::from(if has_stopped { 0 } else { UNOBSERVED }))
+}
+
+/// `mhp estop` of `*`, of an id, or of a `stdio:` target that is the lab's: a second child would
+/// stop nothing that the first is doing. None for any other target.
+pub(super) fn estop_target(target: &str, reason: &str, as_json: bool) -> Option<ExitCode> {
+    let is_program = target.starts_with("stdio:");
+    let has_lab = crate::os::home().is_ok_and(|home| home.join("live").exists());
+    if !(target == "*" || (has_lab && (is_program || !target.contains(':')))) {
+        return None;
     }
-    Ok(ExitCode::from(u8::from(
-        answers.iter().any(|it| !it.report.stopped),
-    )))
+    let stopped = Lab::builder().name("mhp estop").open().and_then(|lab| {
+        let fleet = lab.fleet();
+        let ids = is_program
+            .then(|| fleet.ids().ok())
+            .flatten()
+            .unwrap_or_default();
+        let id = ids
+            .iter()
+            .find(|id| fleet.get(id).is_ok_and(|it| it.target == target));
+        estop(
+            &lab,
+            Some(id.map_or(target, String::as_str)),
+            reason,
+            as_json,
+        )
+    });
+    match stopped {
+        Err(_) if is_program => None,
+        stopped => Some(stopped.unwrap_or_else(|why| {
+            eprintln!("error: {why}");
+            ExitCode::from(UNOBSERVED)
+        })),
+    }
 }
 
 fn reset(lab: &Lab, id: &str, yes: bool) -> Ran {
@@ -225,19 +266,14 @@ fn reset(lab: &Lab, id: &str, yes: bool) -> Ran {
         Err(refusal) => return Err(refusal.error.into()),
     };
     say(&refusal.error.to_string())?;
-    let vouches = yes || ask("Have you checked that the instrument is stopped?")?;
+    let vouches = yes || ask("Have you checked that the instrument is stopped?");
     (refusal.request.approve(|_| vouches))?.run()?;
     say(&format!("reset {id}, on your word"))
 }
 
 /// Only a person at a terminal can say yes.
-fn ask(question: &str) -> io::Result<bool> {
-    let mut answer = String::new();
-    if io::stdin().is_terminal() {
-        eprint!("{question} [y/N] ");
-        io::stdin().read_line(&mut answer)?;
-    }
-    Ok(matches!(answer.trim().to_lowercase().as_str(), "y" | "yes"))
+fn ask(question: &str) -> bool {
+    io::stdin().is_terminal() && text::ask(question)
 }
 
 pub(super) fn say(line: &str) -> Ran {
@@ -249,22 +285,7 @@ pub(super) fn table<const N: usize>(
     titles: [&str; N],
     rows: impl IntoIterator<Item = [String; N]>,
 ) -> Ran {
-    let rows: Vec<_> = [titles.map(str::to_uppercase)]
-        .into_iter()
-        .chain(rows)
-        .collect();
-    let width = |column: usize| {
-        rows.iter()
-            .map(|row| row[column].chars().count().min(60))
-            .max()
-    };
-    let widths: [usize; N] = std::array::from_fn(|column| width(column).unwrap_or(0));
-    for row in &rows {
-        let cells = row
-            .iter()
-            .zip(widths)
-            .map(|(cell, width)| format!("{cell:width$}  "));
-        say(cells.collect::<String>().trim_end())?;
-    }
+    let rows = rows.into_iter().map(|row| row.map(|cell| printable(&cell)));
+    write!(io::stdout(), "{}", text::table(titles, rows))?;
     Ok(ExitCode::SUCCESS)
 }

@@ -52,7 +52,7 @@ pub enum Route {
 /// A request for a stop.
 #[derive(Clone, Serialize, Deserialize)]
 pub(super) struct Call {
-    /// None stops them all.
+    /// An id or a target. None stops them all.
     device: Option<String>,
     reason: String,
 }
@@ -62,6 +62,7 @@ type Answer = Result<Stopped, Stopped>;
 
 impl Lab {
     /// Stops one device, in whichever process it runs, and ends the runs that have used it.
+    /// The target of a device that some process has open will do for its id.
     ///
     /// # Errors
     /// Only if no process knows of the device. Whether it stopped is in the answer.
@@ -70,9 +71,11 @@ impl Lab {
         let own = self.site.known(id);
         let is_meant = |it: &Stopped| own.as_ref().is_none_or(|own| own.target() == it.target);
         // Other processes may each have a device of this name.
-        (answers.into_iter().filter(|it| it.device == id))
-            .min_by_key(|it| (!is_meant(it), it.report.stopped))
-            .ok_or_else(|| self.site.unknown(id))
+        (answers
+            .into_iter()
+            .filter(|it| it.device == id || it.target == id))
+        .min_by_key(|it| (!is_meant(it), it.report.stopped))
+        .ok_or_else(|| self.site.unknown(id))
     }
 
     /// Stops every device at once, opened here or not, and ends every run in every process.
@@ -96,7 +99,7 @@ impl Lab {
             return vec![Stopped::failed(device, &target, "a plan stops nothing")];
         }
         let site = &self.site;
-        site.halt_runs(call.device.as_deref(), &call.reason);
+        site.halt_runs_for(call);
         let mut answers = BTreeMap::new();
         let mut deadline = Instant::now() + site.fleet.timeout();
         let left = |deadline: Instant| deadline.saturating_duration_since(Instant::now());
@@ -199,7 +202,7 @@ impl Site {
     }
 
     pub(super) fn stop_for_neighbour(&self, call: &Call, mut tell: impl FnMut(&Stopped)) {
-        self.halt_runs(call.device.as_deref(), &call.reason);
+        self.halt_runs_for(call);
         let (sender, arrivals) = channel();
         for member in self.in_hand(call) {
             start_stop(member, call, &sender);
@@ -211,6 +214,13 @@ impl Site {
             .inspect(|it| tell(it))
             .collect();
         self.log_stops(&answers, &call.reason, None);
+    }
+
+    fn halt_runs_for(&self, call: &Call) {
+        self.halt_runs(call.device.as_deref(), &call.reason);
+        for member in self.in_hand(call).iter().filter(|_| call.device.is_some()) {
+            self.halt_runs(Some(&member.id), &call.reason);
+        }
     }
 
     pub(super) fn halt_runs(&self, device: Option<&str>, reason: &str) {
@@ -266,7 +276,9 @@ impl Call {
     }
 
     fn covers(&self, member: &Member) -> bool {
-        self.device.as_ref().is_none_or(|id| *id == member.id)
+        self.device
+            .as_ref()
+            .is_none_or(|it| *it == member.id || it == member.target())
     }
 }
 

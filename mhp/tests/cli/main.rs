@@ -6,6 +6,7 @@ mod check_source;
 mod device;
 #[cfg(feature = "http")]
 mod directory;
+mod lab;
 mod new;
 #[cfg(unix)]
 mod walk;

@@ -1,6 +1,6 @@
 //! One effect, from its dry run or its confirmation to its outcome.
 
-use std::io::{self, IsTerminal, Write};
+use std::io::{self, IsTerminal};
 use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressStyle};
@@ -107,11 +107,7 @@ fn confirm(why: &Error, preview: &Preview) -> bool {
         Operation::Reset => &why.to_string(),
         _ => "This needs a person's confirmation:",
     };
-    let question = printable(&format!("{why}\n\n    {preview}\n\nGo ahead? [y/N] "));
-    let mut answer = String::new();
-    write!(io::stderr(), "{question}").is_ok()
-        && io::stdin().read_line(&mut answer).is_ok()
-        && matches!(&*answer.trim().to_lowercase(), "y" | "yes")
+    super::text::ask(&format!("{why}\n\n    {preview}\n\nGo ahead?"))
 }
 
 /// Shows a job while it runs, and passes Ctrl-C on to it.

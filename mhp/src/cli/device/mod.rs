@@ -10,7 +10,7 @@ mod report;
 mod requests;
 mod stop;
 mod target;
-mod text;
+pub(super) mod text;
 mod values;
 mod watch;
 
@@ -67,7 +67,11 @@ impl DeviceCommand {
             Self::Jobs(command) => run(command),
             Self::Methods(command) => run(command),
             Self::Watch(command) => run(command),
-            Self::Estop(command) => run(command),
+            Self::Estop(command) => {
+                let On { target, task } = &command;
+                super::lab::estop_target(&target.target, &task.reason, target.json)
+                    .unwrap_or_else(|| run(command))
+            }
             Self::Reset(command) => run(command),
         }
     }

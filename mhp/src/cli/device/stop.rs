@@ -10,7 +10,7 @@ const GO_AND_LOOK: &str = "The instrument may still be running. Check it yoursel
 pub(in crate::cli) struct Estop {
     /// Why, for the device's subscribers
     #[arg(long, default_value = "stopped from the command line")]
-    reason: String,
+    pub(super) reason: String,
 }
 
 impl Task for Estop {

@@ -1,9 +1,11 @@
 //! Tables and quantities, for people.
 
+use std::io::{self, Write};
+
 use serde_json::Value;
 
 /// Columns that line up. A column that is empty in every row is left out.
-pub(super) fn table<const N: usize>(
+pub(in crate::cli) fn table<const N: usize>(
     heads: [&str; N],
     rows: impl IntoIterator<Item = [String; N]>,
 ) -> String {
@@ -75,4 +77,12 @@ pub(super) fn printable(text: &str) -> String {
         }
     }
     printable
+}
+
+/// Asks a question on the terminal. Anything but yes is no.
+pub(in crate::cli) fn ask(question: &str) -> bool {
+    let mut answer = String::new();
+    write!(io::stderr(), "{} [y/N] ", printable(question)).is_ok()
+        && io::stdin().read_line(&mut answer).is_ok()
+        && matches!(&*answer.trim().to_lowercase(), "y" | "yes")
 }

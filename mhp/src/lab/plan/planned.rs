@@ -13,7 +13,7 @@ use crate::lab::log::Request;
 use crate::lab::member::Member;
 use crate::record::{Digest, Error, ErrorKind, JobRecord, JobState, Obstacles, Operation};
 use crate::record::{Outcome, Preview, StopReport};
-use crate::runtime::{Order, Pace};
+use crate::runtime::{Consent, Order, Pace};
 
 const JOB_PREFIX: &str = "plan_";
 
@@ -83,6 +83,11 @@ impl Planned {
     }
 
     pub(super) fn dry_run(&self, order: &Order) -> Result<Preview, Error> {
+        // Nobody has confirmed it, and the gate must say whether somebody would have to.
+        let order = &Order {
+            consent: Consent::None,
+            ..order.clone()
+        };
         let connection = self.member.admit()?;
         let dry_run = |order: &Order| connection.backend().preview(order, false);
         let mut preview = match order.operation {

@@ -1,0 +1,183 @@
+//! `mhp lab` and `mhp runs`, with `mhp-sim` beside the command.
+
+use std::fs;
+use std::path::Path;
+use std::process::{Command, Stdio};
+
+use mhp::lab::Lab;
+use serde_json::{Value, json};
+use tempfile::TempDir;
+
+const MHP: &str = env!("CARGO_BIN_EXE_mhp");
+const STORED: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../tests/stored/lab");
+
+/// The exit code, and all that was printed.
+fn mhp(home: impl AsRef<Path>, arguments: &[&str]) -> (i32, String) {
+    let mut mhp = Command::new(MHP);
+    mhp.env("MHP_HOME", home.as_ref())
+        .args(arguments)
+        .stdin(Stdio::null());
+    let output = mhp.output().unwrap();
+    let printed = String::from_utf8([output.stdout, output.stderr].concat()).unwrap();
+    (output.status.code().unwrap(), printed)
+}
+
+fn said(text: &str) -> (i32, String) {
+    (0, format!("{text}\n"))
+}
+
+#[test]
+#[ignore = "needs mhp-sim, which `cargo test --workspace` builds"]
+fn a_newcomer_adds_places_stops_resets_and_removes_a_simulator() {
+    let home = TempDir::new().unwrap();
+    let lab = |arguments: &[&str]| mhp(&home, &[&["lab"], arguments].concat());
+    let state = || {
+        let lab = Lab::builder().home(home.path()).open().unwrap();
+        lab.device("sim-pump")
+            .unwrap()
+            .status()
+            .unwrap()
+            .state
+            .as_str()
+    };
+
+    assert_eq!(lab(&["add", "--sim", "pump"]), said("added sim-pump"));
+    assert_eq!(lab(&["location", "sim-pump", "bay 3"]), said("bay 3"));
+    let cards: Value = serde_json::from_str(&lab(&["list", "--json"]).1).unwrap();
+    assert_eq!(cards[0]["location"], "bay 3");
+    assert_eq!(
+        lab(&["estop"]),
+        said("sim-pump: stopped (its program was started for this)")
+    );
+    assert_eq!(state(), "estop");
+    assert_eq!(lab(&["reset", "sim-pump"]), said("reset sim-pump"));
+    assert_eq!(state(), "idle");
+    assert_eq!(lab(&["remove", "sim-pump"]), said("removed sim-pump"));
+    assert_eq!(lab(&["estop"]).0, 1);
+}
+
+#[test]
+#[ignore = "needs mhp-sim, which `cargo test --workspace` builds"]
+fn every_way_to_stop_reaches_the_child_of_another_process() {
+    let home = TempDir::new().unwrap();
+    let sim = Path::new(MHP).with_file_name("mhp-sim");
+    let [target, guest] =
+        [1, 2].map(|speed| format!("stdio:{} pump --speed {speed}", sim.display()));
+    assert_eq!(
+        mhp(&home, &["lab", "add", &target, "--id", "pump"]),
+        said("added pump")
+    );
+    let lab = Lab::builder()
+        .home(home.path())
+        .target("guest", &guest)
+        .open()
+        .unwrap();
+
+    for (id, stop) in [
+        ("pump", ["lab", "estop"]),
+        ("pump", ["estop", "*"]),
+        ("pump", ["estop", "pump"]),
+        ("pump", ["estop", &target]),
+        ("guest", ["estop", &guest]),
+    ] {
+        let run = lab.run("dose");
+        let pump = run.device(id).unwrap();
+        let control = pump.control().unwrap().reset().run().unwrap();
+        let dose = control
+            .invoke_named("dispense", json!({"volume": 10}))
+            .issue()
+            .unwrap();
+
+        let (code, printed) = mhp(&home, &stop);
+
+        assert!(
+            code == 0 && printed.contains(&format!("{id}: stopped\n")),
+            "{stop:?}: {printed}"
+        );
+        assert!(run.stopped().is_some(), "{stop:?}");
+        assert!(matches!(dose.wait(), Err(mhp::RunError::Cancelled { .. })));
+    }
+}
+
+#[test]
+#[ignore = "needs mhp-sim, which `cargo test --workspace` builds"]
+fn a_reload_shows_the_change_and_waits_for_a_yes() {
+    let (home, package) = (TempDir::new().unwrap(), TempDir::new().unwrap());
+    let card = package.path().join("DEVICE.md");
+    fs::write(&card, "---\nid: pump\nclass: pump\n---\n").unwrap();
+    let sim = Path::new(MHP).with_file_name("mhp-sim");
+    let target = format!(
+        "stdio:{} pump --package={}",
+        sim.display(),
+        package.path().display()
+    );
+    assert_eq!(mhp(&home, &["lab", "add", &target]).0, 0);
+    fs::write(&card, "---\nid: pump\nclass: pump\nlocation: bay 9\n---\n").unwrap();
+
+    let (code, printed) = mhp(&home, &["lab", "reload", "pump"]);
+
+    assert!(code == 1 && printed.starts_with("changed DEVICE.md\n  +4 location: bay 9\n"));
+    assert!(mhp(&home, &["lab", "list"]).1.contains(" changed "));
+    assert_eq!(mhp(&home, &["lab", "reload", "pump", "--yes"]).0, 0);
+    assert!(
+        mhp(&home, &["lab", "list"])
+            .1
+            .contains("bay 9     accepted")
+    );
+}
+
+#[test]
+fn a_device_that_cannot_be_reached_is_not_called_stopped() {
+    let home = TempDir::new().unwrap();
+    fs::create_dir(home.path().join("fleet")).unwrap();
+    let entry = json!({"format": 1, "id": "gone", "target": "stdio:false", "card": {}});
+    fs::write(home.path().join("fleet/gone.json"), entry.to_string()).unwrap();
+
+    let (code, printed) = mhp(&home, &["lab", "estop"]);
+
+    assert!(
+        code == 4 && printed.starts_with("gone: NOT STOPPED"),
+        "{printed}"
+    );
+}
+
+#[test]
+fn the_stored_run_is_listed_shown_exported_and_drawn() {
+    let runs = |arguments: &[&str]| mhp(STORED, &[&["runs"], arguments].concat());
+    let folder = TempDir::new().unwrap();
+    let picture = folder.path().join("run.svg");
+
+    let listed = runs(&["list"]).1;
+    let row: Vec<_> = listed.lines().nth(1).unwrap().split_whitespace().collect();
+    assert_eq!(row[1..], ["rinse", "4", "0", "1", "ended"]);
+    let first = "  #1  2027-01-04T12:31:04.744Z  pump-01 write rate 10";
+    assert_eq!(runs(&["show", row[0]]).1.lines().nth(1), Some(first));
+    assert!(
+        runs(&["export"])
+            .1
+            .contains(",\"signals\",\"pump-01\",,\"delivered\",0.174,")
+    );
+    assert_eq!(runs(&["plot", "-o", picture.to_str().unwrap()]).0, 0);
+    assert!(fs::read_to_string(picture).unwrap().starts_with("<svg"));
+    assert_eq!(runs(&["verify"]).0, 0);
+    assert_eq!(runs(&["show", "no-such-run"]).0, 1);
+}
+
+#[test]
+fn verify_fails_on_an_altered_run() {
+    let home = TempDir::new().unwrap();
+    let lab = Lab::builder().home(home.path()).open().unwrap();
+    lab.note("10 mL");
+    let file = home
+        .path()
+        .join(format!("runs/{}.jsonl", lab.run_id().unwrap()));
+    fs::write(
+        &file,
+        fs::read_to_string(&file).unwrap().replace("10 mL", "1 mL"),
+    )
+    .unwrap();
+
+    let (code, printed) = mhp(&home, &["runs", "verify"]);
+
+    assert!(code == 1 && printed.ends_with("ALTERED: line 2 was changed\n"));
+}

@@ -22,7 +22,7 @@ const RECONCILE_AFTER_MS: [u64; 3] = [0, 200, 1000];
 
 type Holder = Control<Untyped>;
 type Flight<Y, R> = Issued<Untyped, Y, R>;
-type Ended<Y, R> = Result<Retired<Holder, Flight<Y, R>>, Fenced<Holder, Flight<Y, R>>>;
+type Ended<Y, R> = Result<Retired<Holder, Flight<Y, R>>, Box<Fenced<Holder, Flight<Y, R>>>>;
 
 #[derive(clap::Args)]
 pub(super) struct Effect {
@@ -147,7 +147,7 @@ impl<'a> Follower<'a> {
                 Progress::Fenced(fenced) => {
                     let may_learn = fenced.receipt().is_none();
                     let Some(pause) = pauses.next().filter(|_| may_learn) else {
-                        return Err(fenced);
+                        return Err(fenced.into());
                     };
                     std::thread::sleep(pause);
                     fenced.reconcile()

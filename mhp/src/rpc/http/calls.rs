@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use serde_json::Value;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
-use tokio::task::spawn_blocking;
+use tokio::task::{spawn_blocking, yield_now};
 use tokio::time::timeout;
 
 use super::routes::Refusal;
@@ -23,6 +23,8 @@ pub(super) const MOST_THREADS: usize = STOPPERS + WORKERS + ASIDES;
 /// The most calls that have a worker or wait for one, and how long they wait.
 const MOST_ADMITTED: usize = 256;
 const QUEUE_PATIENCE: Duration = Duration::from_secs(1);
+/// How many calls go on between two looks at the sockets.
+const TURNS: usize = 8;
 
 // Only these calls hold on to a seat, so there is always one for a newcomer.
 const _: () = assert!(MOST_ADMITTED + STOPPERS < MOST_CONNECTIONS);
@@ -49,6 +51,7 @@ pub(super) struct Calls {
     workers: Arc<Semaphore>,
     asides: Arc<Semaphore>,
     admitted: Semaphore,
+    turns: Semaphore,
 }
 
 impl Calls {
@@ -59,6 +62,7 @@ impl Calls {
             workers: Semaphore::new(WORKERS).into(),
             asides: Semaphore::new(ASIDES).into(),
             admitted: Semaphore::new(MOST_ADMITTED),
+            turns: Semaphore::new(TURNS),
         }
     }
 
@@ -68,7 +72,12 @@ impl Calls {
             return self.stop(call, caller).await;
         }
         let (is_at_hand, is_bulky) = (self.is_at_hand(&call), call.method == "jobs/list");
+        // A client that has come to stop the device sends this first.
+        let may_pass = call.method == "initialize";
         let arrival = Arrival::new(&self.runtime, call);
+        if !may_pass {
+            self.await_turn().await;
+        }
         let session = caller.session.clone();
         if is_bulky {
             return (self.aside(move |runtime| reply(arrival, runtime, &session))).await;
@@ -95,6 +104,12 @@ impl Calls {
     ) -> Result<T, Refusal> {
         let runtime = self.runtime.clone();
         on_thread(enter(&self.asides).await?, move || work(&runtime)).await
+    }
+
+    /// Makes a crowd queue here, where a stop passes it, and not in the executor, where it cannot.
+    async fn await_turn(&self) {
+        let _turn = self.turns.acquire().await;
+        yield_now().await;
     }
 
     async fn stop(&self, call: Call, caller: &Caller) -> Result<Vec<u8>, Refusal> {

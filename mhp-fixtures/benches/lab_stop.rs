@@ -14,6 +14,14 @@ const ROUNDS: usize = 11;
 /// Takes this long to brake.
 struct Brake(Duration);
 
+impl mhp::link::Sdk for Brake {
+    type Config = serde_json::Value;
+
+    fn open(_: &Self::Config) -> Result<Self, mhp::Fault> {
+        Ok(Self(Duration::ZERO))
+    }
+}
+
 #[derive(Device)]
 #[device(class = "motor", link = Vendor<Brake>, stopped = |_, link| link.observe(|_| Ok(true)))]
 #[device(estop = |_, link| link.effect(|brake| { sleep(brake.0); Ok(()) }))]

@@ -1,8 +1,9 @@
 use std::fs;
+use std::time::Duration;
 
 use anyhow::Result;
 use mhp::lab::log::{Fact, Log, Runs};
-use mhp::{Outcome, PersonsWord, RunError};
+use mhp::{Outcome, PersonsWord, Remote, RunError};
 use mhp_fixtures::Speed;
 use mhp_fixtures::gc::Gc;
 use mhp_fixtures::pump::Pump;
@@ -177,6 +178,27 @@ fn an_unknown_outcome_fences_every_run_until_a_person_vouches() -> Result<()> {
 
     pump.control()?;
     assert_eq!(story(&log_of(&lab))[1], "a person confirmed pump recover");
+    Ok(())
+}
+
+#[test]
+fn a_lost_reply_is_logged_as_unknown_and_then_as_reconciled() -> Result<()> {
+    let home = Home::new();
+    let target = Remote::new(home.target("pump", "", "pump")).timeout(Duration::from_secs(2));
+    let lab = home.builder().target("pump", target).open()?;
+    let pump = lab.device("pump")?;
+    pump.query(
+        "sim/fault",
+        json!({"on": "rate", "mode": "hang", "hang_s": 3}),
+    )?;
+
+    let Err(RunError::Fenced(fenced)) = pump.control()?.write_named("rate", 2).run() else {
+        panic!("the reply was not lost");
+    };
+    assert_eq!(outcomes(&log_of(&lab)), [Some(Outcome::Unknown)]);
+    drop(fenced.reconcile());
+
+    until(|| outcomes(&log_of(&lab)) == [Some(Outcome::Done)]);
     Ok(())
 }
 

@@ -78,7 +78,7 @@ fn a_stop_reaches_devices_that_only_another_process_knows_of() {
 
     let expected = [
         ("inner", Route::Relayed, true),
-        ("named", Route::Relayed, true),
+        ("named", Route::Started, true),
     ];
     assert_eq!(verdicts(&answers), expected);
     assert!(!syringe.look().running);

@@ -171,7 +171,10 @@ impl Site {
             let (call, sender, patience) = (call.clone(), sender.clone(), self.fleet.timeout());
             in_parallel(move || {
                 let asked = neighbours::ask(&door, &call, patience, |stopped| {
-                    let route = Route::Relayed;
+                    let route = match stopped.route {
+                        Route::Direct => Route::Relayed,
+                        route => route,
+                    };
                     _ = sender.send(Ok(Stopped { route, ..stopped }));
                 });
                 let mut verdict = Stopped::failed(&name, &target, "");

@@ -181,3 +181,85 @@ fn verify_fails_on_an_altered_run() {
 
     assert!(code == 1 && printed.ends_with("ALTERED: line 2 was changed\n"));
 }
+
+#[test]
+#[cfg(feature = "http")]
+fn a_device_at_a_url_is_stopped_and_reset_on_a_persons_word() {
+    use mhp::{Device, DeviceState, Vendor};
+
+    struct Coil;
+    impl mhp::link::Sdk for Coil {
+        type Config = Value;
+
+        fn open(_: &Value) -> Result<Self, mhp::Fault> {
+            Ok(Self)
+        }
+    }
+    #[derive(Device)]
+    #[device(class = "valve", link = Vendor<Coil>, stopped = unobservable)]
+    #[device(estop = |_, link| link.effect(|_| Ok(())))]
+    struct Valve;
+    let valve = Device::builder(Valve).simulated().start().unwrap();
+    let server = valve
+        .serve_http(mhp::http::Http::at(0).bind().unwrap())
+        .unwrap();
+    let home = TempDir::new().unwrap();
+    assert_eq!(
+        mhp(&home, &["lab", "add", &server.url(), "--id", "valve"]).0,
+        0
+    );
+
+    let (code, printed) = mhp(&home, &["lab", "estop"]);
+
+    assert!(
+        code == 4 && printed.starts_with("valve: NOT OBSERVED"),
+        "{printed}"
+    );
+    assert_eq!(mhp(&home, &["lab", "reset", "valve"]).0, 1);
+    assert_eq!(valve.status().unwrap().state, DeviceState::Estop);
+    assert_eq!(mhp(&home, &["lab", "reset", "valve", "--yes"]).0, 0);
+    assert_eq!(valve.status().unwrap().state, DeviceState::Idle);
+    assert!(
+        mhp(&home, &["runs", "show"])
+            .1
+            .contains("a person confirmed valve reset")
+    );
+}
+
+#[test]
+#[ignore = "needs MHP_PYTHON"]
+fn a_python_device_is_planned_and_logged_and_never_called_stopped() {
+    let python = std::env::var("MHP_PYTHON").expect("MHP_PYTHON names a Python with openmhp");
+    let script = "from openmhp.devices.sim_thermocycler import SimThermocycler as T; \
+                  from openmhp.transport import serve_stdio; serve_stdio(T())";
+    let home = TempDir::new().unwrap();
+    let target = format!("stdio:'{python}' -c '{script}'");
+    assert_eq!(
+        mhp(&home, &["lab", "add", &target, "--id", "pcr"]),
+        said("added pcr")
+    );
+    let lab = Lab::builder().home(home.path()).open().unwrap();
+    let plan = lab.plan();
+
+    for lab in [&plan, &lab] {
+        let control = lab.device("pcr").unwrap().control().unwrap();
+        let protocol = json!({"cycles": 1, "steps": [{"temp": 30}]});
+        control
+            .invoke_named("run_protocol", protocol)
+            .run()
+            .unwrap();
+    }
+    let (code, printed) = mhp(&home, &["lab", "estop"]);
+
+    assert!(
+        code == 4 && printed.starts_with("pcr: NOT OBSERVED"),
+        "{printed}"
+    );
+    assert!(matches!(&plan.steps()[..], [step] if step.refusal().is_none()));
+    assert_eq!(lab.device("pcr").unwrap().jobs().unwrap().len(), 1);
+    let log = lab.runs().read(lab.run_id().unwrap()).unwrap();
+    assert_eq!(
+        log.effects().next().unwrap().1.unwrap().outcome,
+        mhp::Outcome::Done
+    );
+}

@@ -68,7 +68,14 @@ fn close_ends_the_proof_and_all_calls_at_once() {
 #[test]
 fn close_retains_a_pending_worker_publishes_nothing_and_cleans_up_after_it() {
     let peer = Counted::new();
-    let bridge = Bridge::new(peer.clone());
+    // The cleanup runs in place, so one that came early would show at once.
+    let bridge = Bridge::with_thread_starter(peer.clone(), |name, work| {
+        match name {
+            "mhp-mcp-cleanup" => work(),
+            _ => drop(thread::spawn(work)),
+        }
+        Ok(())
+    });
     let scope = start(&bridge, |_| {});
     thread::scope(|threads| {
         threads.spawn(|| ends_as(Outcome::Unknown, &scope, "get_waveform", json!({})));

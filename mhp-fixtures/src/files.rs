@@ -19,10 +19,10 @@ impl PackageFiles {
     /// there are kept as they are.
     pub fn unpack(self, folder: impl AsRef<Path>) -> io::Result<Package> {
         let folder = folder.as_ref();
-        fs::create_dir_all(folder)?;
         for (name, text) in self.0 {
             let path = folder.join(name);
             if !path.exists() {
+                fs::create_dir_all(path.parent().unwrap_or(folder))?;
                 fs::write(path, text)?;
             }
         }
@@ -30,10 +30,10 @@ impl PackageFiles {
     }
 }
 
-/// The card and the descriptor in one folder of `packages/`.
+/// The card, the descriptor and any more files in one folder of `packages/`.
 macro_rules! built_in {
-    ($folder:literal) => {
-        $crate::files::built_in!($folder: "DEVICE.md", "descriptor.yaml")
+    ($folder:literal $(, $more:literal)*) => {
+        $crate::files::built_in!($folder: "DEVICE.md", "descriptor.yaml" $(, $more)*)
     };
     ($folder:literal: $($file:literal),+) => {
         $crate::PackageFiles(&[$((

@@ -97,7 +97,7 @@ pub struct Baked {
 impl Gc {
     /// Its own package. To save methods, [`unpack`](PackageFiles::unpack) it and give that to the
     /// builder.
-    pub const PACKAGE: PackageFiles = crate::files::built_in!("gc");
+    pub const PACKAGE: PackageFiles = crate::files::built_in!("gc", "scripts/screen.rhai");
 
     /// The driver with its package, over a simulated chromatograph that is ready to inject.
     pub fn simulated(speed: Speed) -> (Builder<Self>, Probe<Chromatograph>) {

@@ -66,7 +66,7 @@ pub struct Dispensed {
 
 impl Pump {
     /// Its own package.
-    pub const PACKAGE: PackageFiles = crate::files::built_in!("pump");
+    pub const PACKAGE: PackageFiles = crate::files::built_in!("pump", "scripts/dose.rhai");
 
     /// The driver with its package, over a simulated pump that is clamped and at rest.
     pub fn simulated(speed: Speed) -> (Builder<Self>, Probe<Syringe>) {

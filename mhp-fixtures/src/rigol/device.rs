@@ -16,7 +16,7 @@ pub enum Rigol {}
 impl Rigol {
     /// Its own package, with the source's facts and licence.
     pub const PACKAGE: PackageFiles =
-        crate::files::built_in!("rigol": "DEVICE.md", "descriptor.yaml", "SOURCE.md");
+        crate::files::built_in!("rigol", "SOURCE.md", "scripts/capture.rhai");
 
     /// An overlay that sets every operator-required limit to ±1,000,000: a test range, and no
     /// limit of any hardware.

@@ -87,7 +87,7 @@ pub struct Lid {
 
 impl Thermocycler {
     /// Its own package.
-    pub const PACKAGE: PackageFiles = crate::files::built_in!("thermocycler");
+    pub const PACKAGE: PackageFiles = crate::files::built_in!("thermocycler", "scripts/pcr.rhai");
 
     /// The driver with its package, over a simulated thermocycler that is closed and cool.
     pub fn simulated(speed: Speed) -> (Builder<Self>, Probe<Block>) {

@@ -101,7 +101,7 @@ fn rehearsal(preview: &Preview) -> Report {
     Report::done(preview, lines.join("\n")).with("dryRun", true)
 }
 
-fn confirm(why: &Error, preview: &Preview) -> bool {
+pub(super) fn confirm(why: &Error, preview: &Preview) -> bool {
     let why = match preview.operation {
         // It says why there is no proof of a stop.
         Operation::Reset => &why.to_string(),

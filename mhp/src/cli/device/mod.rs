@@ -1,4 +1,4 @@
-//! The subcommands that talk to one device.
+//! The subcommands that talk to devices.
 
 mod describe;
 mod effect;
@@ -8,6 +8,7 @@ mod methods;
 mod read;
 mod report;
 mod requests;
+mod script;
 mod stop;
 mod target;
 pub(super) mod text;
@@ -39,6 +40,8 @@ pub(super) enum DeviceCommand {
     Estop(On<stop::Estop>),
     /// Lift a fault or a stop
     Reset(On<requests::Reset>),
+    /// Run a script on the lab's devices, or plan it
+    Run(script::Run),
 }
 
 #[derive(clap::Args)]
@@ -73,6 +76,7 @@ impl DeviceCommand {
                     .unwrap_or_else(|| run(command))
             }
             Self::Reset(command) => run(command),
+            Self::Run(script) => (script.run().unwrap_or_else(|early| early)).print(script.json),
         }
     }
 }

@@ -86,8 +86,7 @@ impl Running {
         let began = Instant::now();
         while self.report.is_none() {
             let left = patience.saturating_sub(began.elapsed());
-            let outcome = self.receive(left.min(TICK));
-            self.report = outcome.map(|outcome| self.supervision.report(outcome));
+            self.report = self.receive(left.min(TICK));
             if left.is_zero() {
                 break;
             }
@@ -95,21 +94,31 @@ impl Running {
         self.report.clone()
     }
 
-    fn receive(&mut self, patience: Duration) -> Option<Result<Value, Failure>> {
-        match self.outcome.recv_timeout(patience) {
-            Ok(outcome) => Some(outcome),
+    fn receive(&mut self, patience: Duration) -> Option<Report> {
+        let supervision = &self.supervision;
+        let (mut failure, how) = match self.outcome.recv_timeout(patience) {
+            Ok(outcome) => return Some(supervision.report(outcome)),
             Err(RecvTimeoutError::Disconnected) => {
-                let failure = Failure::new(Cause::Uncaught, "the script's thread panicked");
-                Some(Err(self.supervision.end(failure)))
+                let failure = Failure::new(Cause::Uncaught, "the script broke off");
+                (supervision.end(failure), "its thread is gone")
             }
             Err(RecvTimeoutError::Timeout) => {
-                let mut failure = self.supervision.check().err()?;
-                let now = Instant::now();
-                failure.message += "; it is still inside a call, whose outcome is unknown, and \
-                                    will begin no other";
-                (now >= *self.give_up_at.get_or_insert(now + GRACE)).then_some(Err(failure))
+                let (failure, now) = (supervision.check().err()?, Instant::now());
+                if now < *self.give_up_at.get_or_insert(now + GRACE) {
+                    return None;
+                }
+                (
+                    failure,
+                    "it is still inside a call, and will begin no other",
+                )
             }
+        };
+        failure.message = format!("{}; {how}", failure.message);
+        for device in supervision.devices() {
+            let what = "the script's last request may be under way; look in the run log";
+            supervision.leaves(&device, what.into());
         }
+        Some(supervision.report(Err(failure)))
     }
 }
 

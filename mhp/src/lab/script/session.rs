@@ -7,6 +7,7 @@ use std::sync::Arc;
 use std::sync::mpsc::{RecvTimeoutError, sync_channel};
 use std::time::{Duration, Instant};
 
+use serde::Deserialize;
 use serde_json::Value;
 
 use super::effects::Hold;
@@ -127,7 +128,7 @@ impl Session {
         let began = Instant::now();
         loop {
             let value = used.device.read_named(signal)?;
-            if is_met(&value, wanted) || self.supervision.lab.is_plan() {
+            if is_met(&value, wanted)? || self.supervision.lab.is_plan() {
                 return Ok(value);
             }
             let Some(left) = patience.checked_sub(began.elapsed()) else {
@@ -163,12 +164,19 @@ impl Session {
     }
 }
 
-fn is_met(value: &Value, wanted: &Value) -> bool {
-    let bounds = ["min", "max"].map(|end| wanted[end].as_f64());
-    match (value.as_f64(), bounds) {
-        (Some(number), [min, max]) if min.or(max).is_some() => {
-            min.is_none_or(|min| min <= number) && max.is_none_or(|max| number <= max)
-        }
-        _ => is_among(value, std::slice::from_ref(wanted)),
-    }
+/// Where a number is to lie.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Range {
+    min: Option<f64>,
+    max: Option<f64>,
+}
+
+fn is_met(value: &Value, wanted: &Value) -> Result<bool, Failure> {
+    let (Some(number), true) = (value.as_f64(), wanted.is_object()) else {
+        return Ok(is_among(value, std::slice::from_ref(wanted)));
+    };
+    let unreadable = |why| Failure::new(Cause::Uncaught, format!("in the range: {why}"));
+    let Range { min, max } = Range::deserialize(wanted).map_err(unreadable)?;
+    Ok(min.is_none_or(|min| min <= number) && max.is_none_or(|max| number <= max))
 }

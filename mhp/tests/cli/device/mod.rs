@@ -4,6 +4,7 @@ mod effects;
 mod looking;
 mod peers;
 mod person;
+mod scripts;
 
 use std::process::{Child, Command, Stdio};
 use std::time::Duration;

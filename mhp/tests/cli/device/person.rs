@@ -14,14 +14,14 @@ use rustix::pty::{OpenptFlags, grantpt, openpt, ptsname, unlockpt};
 use super::{Bench, await_event, finish, pump};
 
 /// A command whose three streams are a terminal.
-struct Terminal {
+pub(super) struct Terminal {
     child: Child,
     screen: File,
     shown: Vec<u8>,
 }
 
 impl Terminal {
-    fn run(mut command: Command) -> Self {
+    pub(super) fn run(mut command: Command) -> Self {
         let screen = openpt(OpenptFlags::RDWR | OpenptFlags::NOCTTY).unwrap();
         grantpt(&screen).and_then(|()| unlockpt(&screen)).unwrap();
         let name = ptsname(&screen, Vec::new()).unwrap().into_string().unwrap();
@@ -35,7 +35,7 @@ impl Terminal {
     }
 
     #[track_caller]
-    fn shows(&mut self, words: &str) -> &mut Self {
+    pub(super) fn shows(&mut self, words: &str) -> &mut Self {
         while !String::from_utf8_lossy(&self.shown).contains(words) {
             let mut buffer = [0; 1024];
             let count = self.screen.read(&mut buffer).unwrap_or(0);
@@ -45,17 +45,17 @@ impl Terminal {
         self
     }
 
-    fn types(&mut self, line: &str) -> &mut Self {
+    pub(super) fn types(&mut self, line: &str) -> &mut Self {
         writeln!(self.screen, "{line}").unwrap();
         self
     }
 
-    fn interrupt(&mut self) -> &mut Self {
+    pub(super) fn interrupt(&mut self) -> &mut Self {
         kill_process(Pid::from_child(&self.child), Signal::INT).unwrap();
         self
     }
 
-    fn code(&mut self) -> Option<i32> {
+    pub(super) fn code(&mut self) -> Option<i32> {
         self.child.wait().unwrap().code()
     }
 }

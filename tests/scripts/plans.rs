@@ -1,4 +1,4 @@
-use mhp::lab::script::{Cause, Limits, Script};
+use mhp::lab::script::{Cause, Script};
 use mhp::{DeviceState, ErrorKind};
 use mhp_fixtures::Speed;
 use mhp_fixtures::gc::Gc;
@@ -53,7 +53,7 @@ fn a_planned_stop_stops_nothing() {
 fn a_loop_that_waits_for_a_change_ends_a_plan_with_advice() {
     let (bench, _) = pump(Speed::default());
     let polling = script(r#"while !pump.read("running") { sleep(600); }"#);
-    let report = polling.limits(Limits::default()).plan(&bench.lab);
+    let report = polling.plan(&bench.lab);
     failure(&report, Cause::Limit, "`wait_for`");
 }
 

@@ -5,6 +5,7 @@
 
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::path::{Path, PathBuf};
+use std::sync::atomic::Ordering::SeqCst;
 use std::sync::{Arc, Weak};
 use std::time::Duration;
 
@@ -59,10 +60,14 @@ fn answer(site: &Weak<Site>, caller: &Socket) -> io::Result<()> {
     caller.set_read_timeout(Some(CALLER_PATIENCE))?;
     caller.set_write_timeout(Some(CALLER_PATIENCE))?;
     let call: Call = receive(&mut BufReader::new(caller))?;
-    if let Some(site) = site.upgrade() {
-        site.stop_for_neighbour(&call, |stopped| _ = send(caller, stopped));
-    }
-    send(caller, &())
+    let Some(site) = site.upgrade() else {
+        return send(caller, &());
+    };
+    site.relaying.fetch_add(1, SeqCst);
+    site.stop_for_neighbour(&call, |stopped| _ = send(caller, stopped));
+    let sent = send(caller, &());
+    site.relaying.fetch_sub(1, SeqCst);
+    sent
 }
 
 /// Where the other processes listen.

@@ -1,6 +1,7 @@
 //! What all the runs of one open lab share.
 
 use std::collections::BTreeMap;
+use std::sync::atomic::AtomicUsize;
 use std::sync::{Arc, OnceLock, Weak};
 
 use parking_lot::Mutex;
@@ -19,6 +20,8 @@ pub(super) struct Site {
     runs: Mutex<Vec<Weak<Run>>>,
     /// A lab that cannot listen can still send a stop.
     pub(super) door: OnceLock<Result<Door, Error>>,
+    /// How many stops it is making for other processes.
+    pub(super) relaying: AtomicUsize,
 }
 
 impl Site {
@@ -28,6 +31,7 @@ impl Site {
             members: Mutex::new(guests),
             runs: Mutex::default(),
             door: OnceLock::new(),
+            relaying: AtomicUsize::new(0),
         });
         site.door.get_or_init(|| Door::open(&site));
         site

@@ -9,7 +9,7 @@ let injection = #{
 for flow in [3.0, 1.5, 0.8] {
     injection.carrier_flow_ml_min = flow;
     let analysis = gc.invoke("run_method", injection);
-    // A plan has no results, so it shows every injection that may be made.
+    // A plan measures nothing, so let it show every injection that may be made.
     if lab.planning {
         continue;
     }

@@ -5,7 +5,4 @@ if !pump.read("clamped") {
     throw "clamp the syringe first";
 }
 pump.write("rate", lab.param("rate", 2.0));
-let dispensed = pump.invoke("dispense", #{volume: lab.param("volume", 1.0)});
-
-// A plan has no results.
-dispensed?.volume
+pump.invoke("dispense", #{volume: lab.param("volume", 1.0)}).volume

@@ -146,11 +146,7 @@ impl Session {
             _ => Ok(()),
         };
         used.hold.set(hold);
-        // A plan records the step, and has no job to show for it.
-        match self.supervision.lab.is_plan() {
-            true => Ok(()),
-            false => Ok(asked?),
-        }
+        Ok(asked?)
     }
 
     /// Waits up to `patience` for the device's job, and says whether it still runs.

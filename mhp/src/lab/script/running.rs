@@ -2,6 +2,7 @@
 
 use std::fmt;
 use std::sync::Arc;
+use std::sync::atomic::Ordering::SeqCst;
 use std::sync::mpsc::{Receiver, RecvTimeoutError, sync_channel};
 use std::thread;
 use std::time::{Duration, Instant};
@@ -23,6 +24,7 @@ pub struct Running {
     supervision: Arc<Supervision>,
     outcome: Receiver<Result<Value, Failure>>,
     give_up_at: Option<Instant>,
+    ended_at: Option<Instant>,
     report: Option<Report>,
 }
 
@@ -41,6 +43,7 @@ impl Running {
             supervision,
             outcome,
             give_up_at: None,
+            ended_at: None,
             report: None,
         }
     }
@@ -84,14 +87,26 @@ impl Running {
     /// Its report, if it ends within `patience`.
     pub fn poll(&mut self, patience: Duration) -> Option<Report> {
         let began = Instant::now();
-        while self.report.is_none() {
+        loop {
             let left = patience.saturating_sub(began.elapsed());
-            self.report = self.receive(left.min(TICK));
+            match &self.report {
+                None => self.report = self.receive(left.min(TICK)),
+                Some(_) => thread::sleep(left.min(TICK)),
+            }
+            if self.report.is_some() && !self.is_stop_under_way() {
+                return self.report.clone();
+            }
             if left.is_zero() {
-                break;
+                return None;
             }
         }
-        self.report.clone()
+    }
+
+    /// A host may exit as soon as it has the report, which would cut another process's stop short.
+    fn is_stop_under_way(&mut self) -> bool {
+        let site = &self.supervision.lab.site;
+        let ended = self.ended_at.get_or_insert_with(Instant::now);
+        site.relaying.load(SeqCst) > 0 && ended.elapsed() < site.fleet.timeout()
     }
 
     fn receive(&mut self, patience: Duration) -> Option<Report> {

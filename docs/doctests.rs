@@ -63,3 +63,11 @@ mod fleet {}
 #[cfg(all(doctest, feature = "lab"))]
 #[doc = include_str!("run-log.md")]
 mod run_log {}
+
+#[cfg(doctest)]
+#[doc = include_str!("controlled-gates.md")]
+mod controlled_gates {}
+
+#[cfg(all(doctest, feature = "scripts"))]
+#[doc = include_str!("scripts.md")]
+mod scripts {}

@@ -75,6 +75,9 @@ fn a_lost_reply_is_reconciled_and_the_script_goes_on() {
     mhp::testing::lose_next_reply(&bench.device);
     let report = bench.run(&script(r#"pump.invoke("dispense", #{volume: 1}).volume"#));
     assert_eq!((result(report), probe.look().doses), (json!(1.0), 1));
+    // It was the script's reply that was lost, so this one is not.
+    let pump = bench.device.control().unwrap();
+    pump.write(Pump::RATE, 1.0).run().unwrap();
 }
 
 #[test]

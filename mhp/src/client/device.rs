@@ -30,7 +30,6 @@ pub struct Device<D> {
 pub(crate) struct Shared {
     pub(crate) backend: Box<dyn Backend>,
     pub(crate) custody: Arc<Custody>,
-    pub(crate) loses_next_reply: AtomicBool,
 }
 
 /// Who may cause an effect, and what is owed. Handles over different backends may share one.
@@ -44,6 +43,7 @@ pub(crate) struct Custody {
     pub(super) uncollected: AtomicUsize,
     /// Those of them that were dropped.
     pub(super) dropped: Mutex<Vec<Record>>,
+    pub(crate) loses_next_reply: AtomicBool,
 }
 
 /// What a device's `Control` holds.
@@ -69,7 +69,6 @@ impl<D> Device<D> {
         Self::sharing(Arc::new(Shared {
             backend: Box::new(backend),
             custody,
-            loses_next_reply: AtomicBool::new(false),
         }))
     }
 

@@ -37,7 +37,8 @@ impl<D, Y, R> Issued<D, Y, R> {
     pub(super) fn new(shared: Arc<Shared>, mut trail: Trail) -> Self {
         shared.custody.uncollected.fetch_add(1, SeqCst);
         let number = shared.custody.issued.fetch_add(1, SeqCst) + 1;
-        if shared.loses_next_reply.load(SeqCst) && shared.loses_next_reply.swap(false, SeqCst) {
+        let loses = &shared.custody.loses_next_reply;
+        if loses.load(SeqCst) && loses.swap(false, SeqCst) {
             let lost = Error::new(ErrorKind::Failed, "the reply was lost, as the test asked");
             (trail.job, trail.fate) = (None, Fate::Unknown(lost));
         }

@@ -11,5 +11,5 @@ pub use transcript::Transcript;
 /// Lets the device run this handle's next request, and loses the reply on its way back.
 pub fn lose_next_reply<D>(device: &crate::Device<D>) {
     let order = crate::sync::atomic::Ordering::SeqCst;
-    device.shared.loses_next_reply.store(true, order);
+    device.shared.custody.loses_next_reply.store(true, order);
 }

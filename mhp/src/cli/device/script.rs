@@ -101,9 +101,8 @@ fn conclude(report: &script::Report, has_stopped: bool) -> Report {
         _ if !report.unsettled.is_empty() || !has_stopped => Exit::Unknown,
         _ if report.steps.iter().any(|it| it.refusal().is_some()) => Exit::Refused,
         Some(Cause::Invalid) => Exit::Usage,
-        Some(Cause::Stopped) => Exit::Cancelled,
-        // Never `Refused`, which would say that nothing happened before.
-        _ => Exit::Failed,
+        // Whatever ended it, its earlier effects have happened.
+        _ => Exit::Cancelled,
     };
     let complaint = match &report.failure {
         Some(failure) => format!("error: {failure}"),

@@ -14,7 +14,6 @@ use super::person::Terminal;
 use super::{Bench, Ran, await_event, finish, mhp, pump};
 
 const LONG_DOSE: &str = r#"
-    lab["pump"].write("rate", 0.01);
     try { lab["pump"].invoke("dispense", #{volume: 10}); } catch { print("caught"); }
 "#;
 
@@ -57,7 +56,7 @@ fn a_script_is_planned_and_then_run_with_its_parameters() {
         (&report["result"]["volume"], &report["output"]),
         (&json!(0.25), &json!("dosing\n"))
     );
-    home.run(dose, "mL=50").says(1, "line 1");
+    home.run(dose, "mL=50").says(5, "line 1");
     home.run(dose, "ml=1").says(2, "never reads");
     assert_eq!(
         (probe.look().doses, bench.device.status().unwrap().lease),
@@ -81,8 +80,8 @@ fn only_a_person_at_a_terminal_confirms_a_scripts_request() {
     let purge = || home.command(r#"lab["pump"].invoke("purge"); print("purged");"#, "");
     let (piped, mut yes) = std::io::pipe().unwrap();
     writeln!(yes, "y").unwrap();
-    finish(purge().stdin(piped).spawn().unwrap()).says(1, "none can be asked");
-    for (answer, shown, code, purges) in [("n", "none did", 1, 0), ("y", "purged", 0, 1)] {
+    finish(purge().stdin(piped).spawn().unwrap()).says(5, "none can be asked");
+    for (answer, shown, code, purges) in [("n", "none did", 5, 0), ("y", "purged", 0, 1)] {
         let mut terminal = Terminal::run(purge());
         terminal.shows("run purge on pump").shows("[y/N]");
         assert_eq!(terminal.types(answer).shows(shown).code(), Some(code));

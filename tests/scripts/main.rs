@@ -4,6 +4,7 @@ mod driving;
 mod endings;
 mod packaged;
 mod plans;
+mod python;
 mod sandbox;
 
 use std::time::{Duration, Instant};

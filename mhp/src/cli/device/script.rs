@@ -94,7 +94,9 @@ fn attend(mut running: Running, is_interrupted: &AtomicBool) -> (script::Report,
 fn conclude(report: &script::Report, has_stopped: bool) -> Report {
     let steps = report.steps.iter().zip(1..);
     let mut lines: Vec<_> = steps.map(|(step, at)| format!("{at}. {step}")).collect();
-    lines.extend((!report.result.is_null()).then(|| report.result.to_string()));
+    // A plan's result is made of stand-ins.
+    let has_result = lines.is_empty() && !report.result.is_null();
+    lines.extend(has_result.then(|| report.result.to_string()));
     let done = Report::done(report, lines.join("\n"));
     let exit = match report.failure.as_ref().map(|it| it.cause) {
         _ if report.ok => return done,

@@ -198,16 +198,15 @@ impl Session {
     }
 
     fn issue<H>(&self, request: Named<H>) -> Result<Pending<H, Flight>, (H, Failure)> {
-        // One that fails here is issued all the same, so that its refusal is logged.
-        let request = match request
-            .dry_run()
-            .is_ok_and(|it| it.obstacles.needs_approval)
-        {
-            true => request.approve(|shown| self.ask(shown)),
-            false => Ok(request),
+        let issued = match request.issue() {
+            // Provably nothing happened, so it may be issued again.
+            Err(refused) if refused.error.kind() == ErrorKind::ApprovalRequired => {
+                let approved = refused.request.approve(|shown| self.ask(shown));
+                approved.and_then(|request| request.issue())
+            }
+            issued => issued,
         };
-        (request.and_then(|request| request.issue()))
-            .map_err(|refused| (refused.request.abandon(), refused.error.into()))
+        issued.map_err(|refused| (refused.request.abandon(), refused.error.into()))
     }
 
     fn settle<H>(&self, used: &Used, mut pending: Pending<H, Flight>) -> Settled<H> {

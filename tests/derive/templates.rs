@@ -103,10 +103,9 @@ fn commands_go_in_order_and_the_last_reply_is_the_result() -> anyhow::Result<()>
 #[test]
 fn text_that_holds_a_second_command_stops_even_the_first_from_leaving() -> anyhow::Result<()> {
     let (device, instrument) = start(Pump::default());
-    let refused = device
-        .control()?
-        .write(Pump::LABEL, "a;RUN".to_owned())
-        .run();
+    let write = device.control()?.write(Pump::LABEL, "a;RUN".to_owned());
+    assert_says(write.dry_run().unwrap_err(), "second command");
+    let refused = write.run();
     assert!(matches!(refused, Err(mhp::RunError::Refused { .. })));
     instrument.finish();
     Ok(())

@@ -21,6 +21,7 @@ type WriteFn<D> = Box<dyn Fn(&D, Control<LinkOf<D>>, &Value) -> Served<()> + Sen
 type ReadBackFn<D> = Box<dyn Fn(&Reader<LinkOf<D>>, &Value) -> Served<()> + Send + Sync>;
 type RunFn<D> = Box<dyn Fn(&D, Control<LinkOf<D>>, &Job, &Value) -> Served<Value> + Send + Sync>;
 type ValidateFn<D> = Box<dyn Fn(&D, &Value) -> Served<()> + Send + Sync>;
+pub(super) type SendableFn<D> = Box<dyn Fn(&LinkOf<D>, &Value) -> Served<()> + Send + Sync>;
 type StopFn<D, T> = Box<dyn Fn(&D, &Stopper<LinkOf<D>>) -> Served<T> + Send + Sync>;
 
 /// A driver's capabilities, each with the code that serves it.
@@ -67,11 +68,14 @@ pub(super) struct SettingHandlers<D: Driver> {
     pub(super) write: Option<WriteFn<D>>,
     pub(super) read_back: Option<ReadBackFn<D>>,
     pub(super) validate: Option<ValidateFn<D>>,
+    /// Whether the link would send the commands that a value fills in.
+    pub(super) sendable: Option<SendableFn<D>>,
     pub(super) cell: Option<Arc<Cell>>,
 }
 
 pub(super) struct ActionHandlers<D: Driver> {
     pub(super) run: RunFn<D>,
+    pub(super) sendable: Option<SendableFn<D>>,
     pub(super) validate: Option<ValidateFn<D>>,
 }
 
@@ -90,7 +94,7 @@ pub struct SignalBinding<'a, D: Driver>(&'a mut Bindings<D>, usize);
 pub struct SettingBinding<'a, D: Driver>(pub(super) &'a mut Bindings<D>, pub(super) usize);
 
 /// The action that was just bound, for further say.
-pub struct ActionBinding<'a, D: Driver>(&'a mut ActionHandlers<D>);
+pub struct ActionBinding<'a, D: Driver>(pub(super) &'a mut ActionHandlers<D>);
 
 impl<D: Driver> Observation<D> {
     /// By asking it. An answer counts only if `read` made an exchange on the link.
@@ -248,6 +252,7 @@ impl<D: Driver> Bindings<D> {
             write,
             read_back: None,
             validate: None,
+            sendable: None,
             cell: None,
         });
         SettingBinding(self, index)
@@ -257,6 +262,7 @@ impl<D: Driver> Bindings<D> {
         self.descriptor.actions.push(spec);
         ActionBinding(self.actions.push_mut(ActionHandlers {
             run,
+            sendable: None,
             validate: None,
         }))
     }

@@ -135,10 +135,16 @@ impl<D: Driver> Instrument for Mounted<D> {
     }
 
     fn validate(&self, operation: Operation, index: usize, input: &Value) -> Result<(), Fault> {
-        let validate = match operation {
-            Operation::Write => &self.bindings.settings[index].validate,
-            _ => &self.bindings.actions[index].validate,
+        let Bindings {
+            settings, actions, ..
+        } = &self.bindings;
+        let (sendable, validate) = match operation {
+            Operation::Write => (&settings[index].sendable, &settings[index].validate),
+            _ => (&actions[index].sendable, &actions[index].validate),
         };
+        if let Some(check) = sendable {
+            check(&self.link, input)?;
+        }
         (validate.as_ref()).map_or(Ok(()), |check| {
             Fault::catching(|| check(&self.driver, input))
         })

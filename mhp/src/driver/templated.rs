@@ -1,9 +1,11 @@
 //! Capabilities that wire templates serve, with no handler.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use serde_json::Value;
 
+use super::bindings::SendableFn;
 use super::pattern::Pattern;
 use super::template::{Template, sends_all};
 use super::{ActionBinding, ActionSpec, Bindings, Driver, Observation};
@@ -114,17 +116,23 @@ struct Script {
 }
 
 impl Script {
+    /// The gate checks every command, so a bad value has no effect, and a dry run shows it.
+    fn sendable<D: Driver<Link: TextLink>>(self: &Arc<Self>) -> SendableFn<D> {
+        let script = self.clone();
+        Box::new(move |link, input| {
+            script
+                .render(input)?
+                .iter()
+                .try_for_each(|it| link.check(it))
+        })
+    }
+
+    fn render(&self, input: &Value) -> Result<Vec<String>, Fault> {
+        self.templates.iter().map(|it| it.render(input)).collect()
+    }
+
     fn run<L: TextLink>(&self, mut link: Control<L>, input: &Value) -> Result<Value, Fault> {
-        // All are checked before the first is sent, so a bad value has no effect.
-        let render = |template: &Template| {
-            let text = template.render(input)?;
-            link.check_text(&text).map(|()| text)
-        };
-        let mut texts = self
-            .templates
-            .iter()
-            .map(render)
-            .collect::<Result<Vec<_>, _>>()?;
+        let mut texts = self.render(input)?;
         let answered = self
             .reply
             .as_ref()
@@ -167,14 +175,17 @@ impl<D: Driver> Bindings<D> {
         D::Link: TextLink,
     {
         let script = commands.compile(&mut spec.shape, &<()>::shape());
-        let script = self.accept(&spec.name, script).unwrap_or_default();
+        let script = Arc::new(self.accept(&spec.name, script).unwrap_or_default());
         spec.commands = commands.templates;
-        self.add_setting(
+        let sendable = script.sendable::<D>();
+        let binding = self.add_setting(
             spec,
             Some(Box::new(move |_, link, value| {
                 script.run(link, value).map(drop)
             })),
-        )
+        );
+        binding.0.settings[binding.1].sendable = Some(sendable);
+        binding
     }
 
     /// An action that commands run. If it has a result, that is the last command's reply.
@@ -187,12 +198,15 @@ impl<D: Driver> Bindings<D> {
         D::Link: TextLink,
     {
         let script = commands.compile(&mut spec.params, &spec.returns);
-        let script = self.accept(&spec.name, script).unwrap_or_default();
+        let script = Arc::new(self.accept(&spec.name, script).unwrap_or_default());
         spec.commands = commands.templates;
-        self.add_action(
+        let sendable = script.sendable::<D>();
+        let binding = self.add_action(
             spec,
             Box::new(move |_, link, _, params| script.run(link, params)),
-        )
+        );
+        binding.0.sendable = Some(sendable);
+        binding
     }
 
     /// A stop that commands make. Each is sent, even if one before it failed.

@@ -55,10 +55,6 @@ impl<L: TextLink> Reader<L> {
     ) -> Result<T, Fault> {
         self.read(|link, permit| link.ask(permit, text, timeout, parse))
     }
-
-    pub(crate) fn check_text(&self, text: &str) -> Result<(), Fault> {
-        self.link.check(text)
-    }
 }
 
 impl<L: TextLink> Stopper<L> {

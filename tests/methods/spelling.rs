@@ -110,7 +110,8 @@ fn what_cannot_be_read_says_why() {
         ("&a [*a]", "no complete anchor"),
         ("1\n---\n2", "second YAML document"),
         ("\"cut \\", "not YAML"),
-        ("[!<t>, 1]", "tag"),
+        ("[!<t>, 1]", "a tag has no value"),
+        ("{a: !, b: !!str, c: 1}", "a tag has no value"),
         (&"[".repeat(100_000), "64 deep"),
         (&laughs, "16 MiB"),
     ] {
@@ -175,5 +176,24 @@ fn hashes_match_the_published_vectors() {
         let draft = Draft::new("m", &vector["params"]).compounds(["x"]);
         let saved = save(&store, draft.into_value(action).unwrap()).unwrap();
         assert_eq!(saved.saved.hash, vector["hash"], "{vector}");
+    }
+}
+
+#[test]
+fn no_scrap_of_syntax_panics_the_reader() {
+    const SCRAPS: [&str; 20] = [
+        "[", "{", "!", "!t", "!<", ">", ",", "%", "\"", "'", "\\", "\\u", "|", "\n", "\r", " ",
+        ": ", "? ", "&a", "\u{85}",
+    ];
+    let bench = Bench::new();
+    let mut seed = 1_u64;
+    for _ in 0..5000 {
+        let mut scrap = || {
+            seed = seed.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1);
+            SCRAPS[(seed >> 33) as usize % SCRAPS.len()]
+        };
+        let text: String = (0..6).map(|_| scrap()).collect();
+        bench.write("p/m.yaml", text);
+        refused(bench.get("p/m", None, None), UnknownName, "not a valid");
     }
 }

@@ -1,7 +1,6 @@
 //! Builds a JSON value from the parser's events.
 
 use std::collections::HashMap;
-use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use libyaml_safer::{EventData, Parser, ScalarStyle};
 use serde_json::{Map, Value};
@@ -31,7 +30,31 @@ pub(crate) fn read(bytes: &[u8]) -> Result<Value, Unreadable> {
         message: "not UTF-8; save the file as UTF-8".into(),
         line: Some(bytes[..error.valid_up_to()].split(|b| *b == b'\n').count()),
     })?;
-    let mut text = text.trim_start_matches('\u{feff}').to_owned();
+    let text = text.trim_start_matches('\u{feff}');
+    // The parser panics on a tag that touches a comma. With a space between, it is refused instead.
+    if text
+        .split([' ', '\n'])
+        .any(|word| word.contains('!') && word.contains(','))
+    {
+        read_text(text.split_inclusive(',').map(space_after_tag).collect())?;
+    }
+    read_text(text.to_owned())
+}
+
+/// Sets a final comma apart, if the word before it may be a tag.
+fn space_after_tag(piece: &str) -> String {
+    let may_be_tag = |head: &&str| {
+        head.rsplit([' ', '\n'])
+            .next()
+            .is_some_and(|word| word.contains('!'))
+    };
+    match piece.strip_suffix(',').filter(may_be_tag) {
+        Some(head) => format!("{head} ,"),
+        None => piece.to_owned(),
+    }
+}
+
+fn read_text(mut text: String) -> Result<Value, Unreadable> {
     let lent = !text.ends_with('\n');
     text.extend(lent.then_some(LENT_BREAK));
     let mut reader = Reader {
@@ -43,11 +66,7 @@ pub(crate) fn read(bytes: &[u8]) -> Result<Value, Unreadable> {
         copied: 0,
     };
     reader.parser.set_input(text.as_bytes());
-    // The parser panics on a few malformed tags, which must cost one file and not the device.
-    let read = catch_unwind(AssertUnwindSafe(|| reader.document())).unwrap_or_else(|_| {
-        Err("not YAML: a malformed tag; quote text that starts with `!`".into())
-    });
-    read.map_err(|message| Unreadable {
+    reader.document().map_err(|message| Unreadable {
         message,
         line: Some(reader.line).filter(|line| *line > 0),
     })
@@ -76,6 +95,16 @@ impl Reader<'_> {
                     value.pop();
                 }
                 self.line = event.start_mark.line as usize + 1;
+                if let EventData::Scalar {
+                    tag: Some(_),
+                    value,
+                    style: ScalarStyle::Plain,
+                    ..
+                } = &event.data
+                    && value.is_empty()
+                {
+                    return Err("a tag has no value; quote text that starts with `!`".into());
+                }
                 Ok(event.data)
             }
             Err(error) => match error.problem_mark() {

@@ -121,3 +121,20 @@ fn an_old_file_in_an_unwatched_folder_is_edited() {
     fs::remove_file(path).unwrap();
     assert!(bench.ids().is_empty());
 }
+
+#[test]
+fn files_that_cannot_be_served_are_named_until_they_are_mended() {
+    let bench = warm();
+    bench.put("_shared/m", json!({}));
+    let damaged = || bench.list(&Default::default()).unwrap().damaged;
+    let text = bench.read("p/m.yaml");
+    bench.edit("p/m.yaml", "active", "activ");
+    bench.write("p/Copy of m.yaml", &text);
+    assert_eq!(damaged(), ["p/Copy of m.yaml", "p/m.yaml"]);
+
+    fs::remove_file(bench.root.join("p/Copy of m.yaml")).unwrap();
+    let found = bench.find("ethanol", Some("p"), None).unwrap();
+    assert!(matches!(found, Found::One { why, .. } if why.contains("methods/p/m.yaml")));
+    bench.write("p/m.yaml", text);
+    assert!(damaged().is_empty());
+}

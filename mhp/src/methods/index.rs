@@ -28,9 +28,12 @@ pub(super) struct Index {
 /// One project's folder. Files are keyed by their names, which is the order Python lists them in.
 #[derive(Default)]
 pub(super) struct Project {
+    name: String,
     watch: Option<WatchId>,
     files: BTreeMap<String, Entry>,
     by_compound: BTreeMap<String, BTreeSet<String>>,
+    /// Files that look like records, but cannot be served.
+    damaged: BTreeSet<String>,
     /// Files to look at on the next request: those reported, and those that no watch covers.
     suspect: BTreeSet<String>,
 }
@@ -73,7 +76,13 @@ impl Index {
         };
         self.keep_projects(|name| names.contains(name) || only.is_some_and(|only| only != name));
         for name in &names {
-            let project = self.projects.entry(name.clone()).or_default();
+            let project = self
+                .projects
+                .entry(name.clone())
+                .or_insert_with(|| Project {
+                    name: name.clone(),
+                    ..Project::default()
+                });
             project.refresh(root, name, self.watcher.as_ref())?;
         }
         Ok(names
@@ -105,6 +114,13 @@ impl Project {
             .collect()
     }
 
+    /// Its files that cannot be served, as paths under `methods/`.
+    pub(super) fn damaged(&self) -> impl Iterator<Item = String> {
+        self.damaged
+            .iter()
+            .map(|file| format!("{}/{file}", self.name))
+    }
+
     fn note(&mut self, change: &Change<'_>, watcher: &Watcher) {
         match *change {
             Change::Entry(id, _) | Change::Lost(id) if self.watch != Some(id) => {}
@@ -129,12 +145,20 @@ impl Project {
             self.watch = watcher.and_then(|watcher| watcher.watch(&dir));
             self.suspect = entries(&dir, |file| file.ends_with(RECORD))
                 .inspect_err(|_| self.unwatch(watcher))?;
-            self.suspect.extend(self.files.keys().cloned());
+            self.suspect
+                .extend(self.files.keys().chain(&self.damaged).cloned());
         }
         for file in std::mem::take(&mut self.suspect) {
             let name = file.strip_suffix(RECORD).unwrap_or_default();
             if Id::new(project, name).is_ok_and(|id| !self.reload(root, id, &file)) {
-                self.suspect.insert(file);
+                self.suspect.insert(file.clone());
+            }
+            let is_served = self.files.get(&file).is_some_and(|it| it.card.is_some());
+            let path = || root.join(project).join(&file);
+            if is_served || file.starts_with('.') || fs::symlink_metadata(path()).is_err() {
+                self.damaged.remove(&file);
+            } else {
+                self.damaged.insert(file);
             }
         }
         Ok(())

@@ -43,6 +43,9 @@ pub struct Listing {
     /// All active methods, whatever the filter.
     #[serde(flatten)]
     pub overview: Overview,
+    /// Files under `methods/` that are left out because they are not valid, whatever the filter.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub damaged: Vec<String>,
     /// Why there can be none, on a device without methods.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub note: Option<String>,
@@ -116,6 +119,24 @@ impl Found {
             note: None,
         }
     }
+
+    /// Says that the method that was wanted may be in one of the `damaged` files.
+    fn despite(mut self, damaged: &BTreeSet<String>) -> Self {
+        if let Self::One { why: text, .. }
+        | Self::Several { ask: text, .. }
+        | Self::None {
+            ask: Some(text), ..
+        } = &mut self
+            && let Some(first) = damaged.first()
+        {
+            let others = match damaged.len() - 1 {
+                0 => String::new(),
+                more => format!(" and {more} more"),
+            };
+            *text += &format!(" (Left out as not valid: methods/{first}{others}.)");
+        }
+        self
+    }
 }
 
 impl Store {
@@ -126,6 +147,7 @@ impl Store {
         Ok(Listing {
             methods: filter.select(&projects),
             overview: self.summarize(&projects),
+            damaged: projects.iter().flat_map(|it| it.damaged()).collect(),
             note: self.method_driven.is_empty().then(|| NO_METHODS.to_owned()),
         })
     }
@@ -158,10 +180,14 @@ impl Store {
 
         let own = project.filter(|project| *project != SHARED);
         let mut view = self.view();
+        let filter = Filter::of(Some(compound), action);
+        let mut damaged = BTreeSet::new();
         for level in own.into_iter().chain([SHARED]).map(Some).chain([None]) {
-            let cards = view.active(Some(compound), level, action)?;
+            let projects = view.projects(level)?;
+            damaged.extend(projects.iter().flat_map(|it| it.damaged()));
+            let cards = filter.select(&projects);
             if !cards.is_empty() {
-                return Ok(choose(cards, compound, project, level));
+                return Ok(choose(cards, compound, project, level).despite(&damaged));
             }
         }
         let (within, under) = (
@@ -172,7 +198,7 @@ impl Store {
             "This instrument has no saved method for {compound}{within}. \
              Which parameters should I run? If they work, I can save them{under}."
         );
-        Ok(Found::nothing(ask, project))
+        Ok(Found::nothing(ask, project).despite(&damaged))
     }
 
     /// Begins a request.
@@ -226,16 +252,19 @@ impl View<'_> {
         project: Option<&str>,
         action: Option<&str>,
     ) -> Result<Vec<Card>, Error> {
-        let filter = Filter {
-            compound: compound.map(str::to_owned),
-            action: action.map(str::to_owned),
-            ..Filter::default()
-        };
-        Ok(filter.select(&self.projects(project)?))
+        Ok(Filter::of(compound, action).select(&self.projects(project)?))
     }
 }
 
 impl Filter {
+    fn of(compound: Option<&str>, action: Option<&str>) -> Self {
+        Self {
+            compound: compound.map(str::to_owned),
+            action: action.map(str::to_owned),
+            ..Self::default()
+        }
+    }
+
     fn select(&self, projects: &[&Project]) -> Vec<Card> {
         let compound = self.compound.as_deref().map(fold_compound);
         let query = self.query.as_deref().unwrap_or_default().to_lowercase();

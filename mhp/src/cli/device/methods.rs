@@ -124,9 +124,13 @@ fn cards(cards: &[Value]) -> String {
 }
 
 fn list(listing: &Value) -> String {
-    match listing["methods"].as_array().filter(|it| !it.is_empty()) {
+    let served = match listing["methods"].as_array().filter(|it| !it.is_empty()) {
         Some(methods) => cards(methods),
         None => listing["note"].as_str().unwrap_or("no methods").to_owned(),
+    };
+    match listing.get("damaged") {
+        Some(files) => format!("{served}\nnot valid, so left out: {}", listed(files)),
+        None => served,
     }
 }
 

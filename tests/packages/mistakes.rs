@@ -44,6 +44,9 @@ const MISTAKES: &[(&str, &str, usize, &str)] = &[
         12,
         "put it under `limits`",
     ),
+    ("watchdog_s:", "watchdog_seconds:", 29, "as `watchdog_s`"),
+    ("  watchdog_s", "Watchdog", 29, "as `watchdog_s`"),
+    ("during_job: true", "Max: 90", 13, "put it under `limits`"),
     ("  watchdog_s", "watchdog_s", 29, "put it under `safety`"),
     (
         "during_job: true",
@@ -260,4 +263,26 @@ fn no_small_edit_causes_a_panic() {
         }
     }
     assert!(refused > DESCRIPTOR.len() / 2);
+}
+
+#[test]
+fn what_only_looks_like_a_rule_loads_with_a_warning() {
+    let setting = |keys| format!("settings: [{{name: a, type: number, {keys}}}]");
+    let result = "{type: object, required: [a, b], properties: {a: text}}";
+    for (file, text, words) in [
+        ("descriptor.yaml", setting("range: [0, 5]"), "`limits`"),
+        ("descriptor.yaml", setting("confirm: true"), "`approval`"),
+        ("descriptor.yaml", setting("limits: {max: }"), "no bound"),
+        (
+            "descriptor.yaml",
+            format!("actions: [{{name: a, returns: {result}}}]"),
+            "declare",
+        ),
+        ("descriptor.yaml", "\n".into(), "is empty"),
+        ("config.json", String::new(), "is empty"),
+    ] {
+        let package = Package::open(folder(&[(file, &text)])).unwrap();
+        let shown = package.warnings().to_string();
+        assert!(shown.contains(words), "{text}: {shown}");
+    }
 }

@@ -171,7 +171,7 @@ impl Reader<'_> {
         if let Some(map) = self.map_at(entry, "params") {
             self.fields(map, params, Flow::Input);
         }
-        self.required(entry, params);
+        self.required(entry, params, Flow::Input);
         for (path, limits) in self
             .map_at(entry, "limits")
             .map(Node::entries)

@@ -42,10 +42,14 @@ impl Config {
             .exists(FILE)
             .then(|| files.text(FILE, findings))
             .flatten();
-        let Some(text) = text.filter(|text| !text.trim().is_empty()) else {
+        let Some(text) = text else {
             return Self::default();
         };
         let mut report = |finding: Finding| findings.push(finding.in_file(files.label(FILE)));
+        if text.trim().is_empty() {
+            report(Finding::emptied());
+            return Self::default();
+        }
         let config = match json::parse(text.as_bytes(), &Bounds::WIRE) {
             Ok(Value::Object(config)) => Self(config),
             Ok(_) => {

@@ -53,6 +53,14 @@ impl Finding {
         }
     }
 
+    /// For a blank file, as a failed save leaves.
+    pub(super) fn emptied() -> Self {
+        Self::warning(
+            "this file is empty, so nothing that it held applies",
+            "restore it, or remove it",
+        )
+    }
+
     pub(super) fn error(cause: impl Into<String>, fix: impl Into<String>) -> Self {
         Self {
             fix: Some(fix.into()),

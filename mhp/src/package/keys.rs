@@ -63,6 +63,21 @@ const HOMES: [(Keys, &str); 6] = [
     ),
 ];
 
+/// Other words for an enforced key. They may be a package's own, so they are only warned of.
+const SYNONYMS: [(Keys, &str); 3] = [
+    (&["range", "bounds", "min_value", "max_value"], "limits"),
+    (
+        &[
+            "confirm",
+            "needs_approval",
+            "requires_approval",
+            "approval_required",
+        ],
+        "approval",
+    ),
+    (&["parameters", "arguments", "args"], "params"),
+];
+
 impl Reader<'_> {
     /// Checks the keys of a map that may hold keys of its own.
     pub fn open_keys(&mut self, map: &Node, enforced: &[Keys]) {
@@ -88,12 +103,18 @@ impl Reader<'_> {
                     let cause = format!("unknown key `{key}` is too like one that is enforced");
                     self.error(node, cause, format!("did you mean `{known}`?"));
                 }
-            } else if let Some((_, home)) = HOMES.iter().find(|(keys, _)| keys.contains(&word)) {
+            } else if let Some(home) = home_of(map, word) {
                 self.error(
                     node,
                     format!("`{word}` has no effect here"),
                     format!("put it {home}"),
                 );
+            } else if let Some(meant) = lookup(&SYNONYMS, word)
+                && enforced().any(|known| known == meant)
+                && map.get(meant).is_none()
+            {
+                let cause = format!("`{word}` is served, but not enforced");
+                self.warn(node, cause, format!("to enforce it, write `{meant}`"));
             }
         }
     }
@@ -110,6 +131,25 @@ impl Reader<'_> {
             }
         }
     }
+}
+
+fn lookup(table: &[(Keys, &'static str)], word: &str) -> Option<&'static str> {
+    let has_word = |keys: &Keys| keys.iter().any(|key| key.eq_ignore_ascii_case(word));
+    table
+        .iter()
+        .find(|(keys, _)| has_word(keys))
+        .map(|(_, text)| *text)
+}
+
+/// Where the safeguard that `word` names has an effect. A number under any name that starts with
+/// `watchdog` is meant as one, unless `map` already sets it.
+fn home_of(map: &Node, word: &str) -> Option<&'static str> {
+    let is_watchdog = word.to_lowercase().starts_with("watchdog")
+        && map
+            .get(word)
+            .is_some_and(|it| matches!(it.data, Data::Number(_)))
+        && map.get("watchdog_s").is_none();
+    lookup(&HOMES, word).or(is_watchdog.then_some("under `safety`, as `watchdog_s`"))
 }
 
 /// The first word of a key without a value, unless it is only the rest of a note.

@@ -108,6 +108,16 @@ impl Reader<'_> {
                     .text_at(node, "source")
                     .or_else(|| self.text_at(node, "reason"));
                 given.operator_required = self.flag(node, "operator_required");
+                let sides = ["min", "max"]
+                    .into_iter()
+                    .filter_map(|side| node.entry(side));
+                for blank in sides.filter(|bound| bound.is_null()) {
+                    let (cause, fix) = ("this sets no bound", "give a number, or remove the key");
+                    match overlay {
+                        true => self.error(blank, cause, fix),
+                        false => self.warn(blank, cause, fix),
+                    }
+                }
                 (node.get("min"), node.get("max"))
             }
             _ => {

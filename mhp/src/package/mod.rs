@@ -169,8 +169,11 @@ fn read_descriptor_file(files: &Files, findings: &mut Findings) -> Source {
         let cause = format!("this file is ignored, since {name} comes first");
         findings.push(Finding::warning(cause, "keep one descriptor").in_file(files.label(other)));
     }
-    let text = files.text(name, findings).unwrap_or_default();
-    Source::yaml(files.label(name), text, findings)
+    let text = files.text(name, findings);
+    if text.as_ref().is_some_and(|text| text.trim().is_empty()) {
+        findings.push(Finding::emptied().in_file(files.label(name)));
+    }
+    Source::yaml(files.label(name), text.unwrap_or_default(), findings)
 }
 
 /// A misnamed descriptor would switch all of its safeguards off.

@@ -126,11 +126,12 @@ impl Reader<'_> {
     }
 
     /// Applies the `required` list of `map`.
-    pub fn required(&mut self, map: &Node, shape: &mut Shape) {
+    pub fn required(&mut self, map: &Node, shape: &mut Shape, flow: Flow) {
         // The fields of a bare `type: object` are the driver's to declare.
         let is_bare = self.declares() && matches!(shape.kind, Kind::Json { .. });
         for (node, name) in self.names(map, "required") {
-            if is_bare {
+            // A result is only described, and perhaps only in part.
+            if is_bare || (flow == Flow::Output && field_names(shape).all(|known| known != name)) {
                 self.warn(node, "no `properties` declare this field", "declare them");
             } else if let Some(field) = self.field(node, &name, shape) {
                 let written = map.get("params").or(map.get("properties"));
@@ -206,7 +207,7 @@ impl Reader<'_> {
                 .get("required")
                 .is_some_and(|it| matches!(it.data, Data::Bool(_)))
         {
-            self.required(map, shape);
+            self.required(map, shape, flow);
         }
     }
 

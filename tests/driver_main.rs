@@ -85,6 +85,7 @@ fn a_bad_flag_or_package_says_why_and_serves_nothing() {
         (["--pakage", "."], 2, "--pakage"),
         (["--package", "no/such/folder"], 1, "no/such/folder"),
         (["--link", "tcp://127.0.0.1:1"], 1, "no link"),
+        (["--overlay=a", "--overlay=b"], 2, "given twice"),
     ] {
         let output = run(&args, &write(1));
         assert_eq!((output.status.code(), output.stdout.len()), (Some(code), 0));

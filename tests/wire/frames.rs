@@ -43,6 +43,8 @@ fn a_misspelt_or_mistyped_dry_run_actuates_nothing() {
         ("dry_run", json!(true)),
         ("dryrun", json!(true)),
         ("DryRun", json!(true)),
+        ("dry", json!(true)),
+        ("isDryRun", json!(true)),
         ("command_id", json!("cmd_1_1")),
     ];
     for (key, value) in slips {
@@ -130,4 +132,28 @@ fn a_subscriber_that_stops_reading_holds_nobody_up_and_is_told_of_the_gap() {
     }
     let missed = deaf.event("events/gap")["missed"].as_u64().unwrap();
     assert_eq!(deaf.events.len() as u64 + missed, 9000);
+}
+
+#[test]
+fn a_parameter_that_would_be_ignored_where_it_stands_is_refused() {
+    let (device, motor) = start();
+    let mut client = Client::of(&device);
+    for (key, value) in [("dryRun", json!(true)), ("commandId", client.open())] {
+        let write = json!({"id": 0, "method": "settings/write", "params": speed(5)});
+        client.send_bytes(format!("{}\n", with(write, key, value)).as_bytes());
+        assert_eq!(client.reply(0)["error"]["code"], -32602, "{key}");
+    }
+    for key in ["overrides", "version", "parameters"] {
+        let stir = with(json!({"name": "stir"}), key, 1);
+        client.fails(-32602, "actions/invoke", stir);
+    }
+    assert!(motor.with(|facts| facts.writes.is_empty()));
+}
+
+#[test]
+fn replies_that_cannot_be_written_fail_the_session() {
+    let (device, _) = start();
+    let full = std::io::Cursor::new([0; 8]);
+    let failure = device.serve(&br#"{"id":1,"method":"ping"}"#[..], full);
+    assert!(failure.unwrap_err().to_string().contains("write replies"));
 }

@@ -17,7 +17,7 @@ pub struct Facts {
     /// Every speed that was ever set, in order.
     pub writes: Vec<f64>,
     pub stops: usize,
-    /// Writes wait inside the instrument while this is set.
+    /// Writes, and reads of the torque, wait inside the instrument while this is set.
     pub is_held: bool,
     pub is_waiting: bool,
 }
@@ -82,7 +82,11 @@ impl Stirrer {
         motor.observe(|motor| Ok(motor.with(|facts| facts.speed)))
     }
 
-    fn broken(&self, _: &Reader<Link>) -> Result<f64, Fault> {
+    fn broken(&self, motor: &Reader<Link>) -> Result<f64, Fault> {
+        motor.observe(|motor| {
+            motor.wait_for(|facts| !facts.is_held);
+            Ok(())
+        })?;
         Ok(f64::NAN)
     }
 

@@ -105,3 +105,33 @@ fn a_stop_cancels_the_job_before_it_is_answered() {
     );
     client.fails(-32022, "settings/write", speed(1));
 }
+
+#[test]
+fn a_stop_is_made_though_its_parameters_cannot_be_read() {
+    for reason in [&b"\"caf\xe9\""[..], br#""\ud83d""#, br#""a","reason":"b""#] {
+        let (device, motor) = start();
+        let mut client = Client::of(&device);
+        let head = br#"{"id":1,"method":"safety/estop","params":{"reason":"#;
+        client.send_bytes(&[head, reason, b"}}\n"].concat());
+        client.send("ping", json!({}));
+        client.finish();
+        assert_eq!(motor.with(|facts| facts.stops), 1);
+    }
+}
+
+#[test]
+fn a_pause_does_not_pass_a_resume_that_would_undo_it() {
+    let (device, motor) = start();
+    let mut client = Client::of(&device);
+    let job = json!({"id": client.ok("actions/invoke", json!({"name": "stir"}))["job"]["id"]});
+    motor.wait_for(|facts| facts.speed > 0.0);
+    motor.with(|facts| facts.is_held = true);
+    client.send("signals/read", json!({"names": ["torque"]}));
+    client.send("jobs/resume", job.clone());
+    let pause = client.send("jobs/pause", job.clone());
+    assert_eq!(client.state(), "busy");
+    motor.with(|facts| facts.is_held = false);
+    client.reply(pause);
+    client.ok("initialize", json!({}));
+    assert_eq!(client.ok("jobs/status", job)["job"]["paused"], true);
+}

@@ -39,6 +39,7 @@ fn mistaken_arguments_are_explained() {
     assert!(refusal(&[]).contains("name an instrument"));
     assert!(refusal(&["kettle"]).contains("`kettle` is not an instrument"));
     assert!(refusal(&["pump", "--sped", "1"]).contains("--sped"));
+    assert!(refusal(&["pump", "--link", "tcp://127.0.0.1:1"]).contains("remove --link"));
     for speed in ["--speed", "--speed=0", "--speed=nan", "--speed=fast"] {
         assert!(refusal(&["pump", speed]).contains("--speed: give the"));
     }

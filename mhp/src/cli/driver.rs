@@ -1,5 +1,6 @@
 //! Every driver's `main`.
 
+use std::collections::BTreeSet;
 use std::error::Error;
 use std::ffi::OsString;
 use std::io::{self, Write};
@@ -55,8 +56,17 @@ impl<D: Driver> Builder<D> {
     fn run(mut self, mut args: lexopt::Parser) -> Result<(), Failure> {
         let mut wants_descriptor = false;
         let mut listen = Listen::default();
+        let mut given = BTreeSet::new();
         while let Some(arg) = args.next()? {
             match arg {
+                // A second overlay would drop the limits of the first.
+                Long(flag) if !given.insert(flag.to_owned()) => {
+                    return Err(lexopt::Error::from(format!("--{flag} is given twice")).into());
+                }
+                Long("link") if self.transport.is_some() => {
+                    let why = "this driver has its own link, so it takes no address; remove --link";
+                    return Err(lexopt::Error::from(why).into());
+                }
                 Long("link") => self = self.address(args.value()?.string()?),
                 Long("package") => self = self.package(Package::open(args.value()?)?),
                 Long("overlay") => self = self.overlay(args.value()?),
@@ -100,8 +110,7 @@ impl<D: Driver> Builder<D> {
         let stream = serving.get_or_init(|| stream);
         stream.drain();
         runtime.close();
-        stream.finish();
-        Ok(())
+        Ok(stream.finish()?)
     }
 }
 

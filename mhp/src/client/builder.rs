@@ -15,7 +15,7 @@ use crate::runtime::{ArtifactLimits, Options, Runtime};
 #[must_use = "nothing runs until `start`"]
 pub struct Builder<D: Driver> {
     driver: D,
-    transport: Option<<D::Link as Link>::Transport>,
+    pub(crate) transport: Option<<D::Link as Link>::Transport>,
     address: Option<String>,
     package: Option<Result<Package, Findings>>,
     overlay: Option<PathBuf>,

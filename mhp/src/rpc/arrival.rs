@@ -58,6 +58,15 @@ impl Arrival {
         QUICK.contains(&self.call.method.as_str())
     }
 
+    /// Whether a pause that passed it would be undone by it.
+    pub(crate) fn is_resume(&self) -> bool {
+        self.call.method == "jobs/resume"
+    }
+
+    pub(crate) fn is_pause(&self) -> bool {
+        self.call.method == "jobs/pause"
+    }
+
     /// Does what the call asks, and appends the reply if it wants one.
     pub(crate) fn answer(self, runtime: &Runtime, session: &Session, out: &mut Vec<u8>) {
         let Call { id, method, params } = self.call;

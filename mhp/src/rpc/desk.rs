@@ -27,7 +27,7 @@ pub(crate) fn serve(
     mut output: impl Write,
 ) -> io::Result<()> {
     let mut input = Input::new(Box::new(input));
-    while let Some(calls) = input.next_calls() {
+    while let Ok(calls) = input.next_calls() {
         for (call, _) in calls {
             let mut line = Vec::new();
             reply(desk, call, &mut line);

@@ -120,6 +120,8 @@ fn read_order(operation: Operation, params: &mut Params) -> Result<Order, Error>
         }
         Operation::Invoke => {
             params.expect(keys!["name", "params", "method", "project", "compound"])?;
+            params.refuse(&["overrides", "version"], "put it inside `method`")?;
+            params.refuse(&["parameters", "arguments", "args"], "call it `params`")?;
             order.name = params.required::<String>("name")?.into();
             order.input = params.0.remove("params").unwrap_or_default();
             let method = params.0.remove("method").filter(|it| !it.is_null());

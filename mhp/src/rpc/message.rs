@@ -1,11 +1,16 @@
 //! JSON-RPC 2.0 as MHP uses it: one object for each frame, with named parameters.
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::codec::json::{self, Bounds};
+use crate::codec::nearest;
 use crate::record::{Error, ErrorKind, Event};
 use crate::runtime::Params;
+
+const STOP: &str = "safety/estop";
+/// Parameters without which a request does more than its caller meant.
+const SAFEGUARDS: [&str; 2] = ["dryRun", "commandId"];
 
 /// One frame from a caller.
 #[derive(Debug)]
@@ -24,7 +29,7 @@ impl Call {
             Ok(_) => {
                 return Self::invalid(None, "a frame is one JSON object; there are no batches");
             }
-            Err(error) => return Self::unparsable(&error),
+            Err(error) => return Self::stop_in(frame).unwrap_or_else(|| Self::unparsable(&error)),
         };
         let id = message.remove("id");
         if matches!(
@@ -36,7 +41,12 @@ impl Call {
         let Some(Value::String(method)) = message.remove("method") else {
             return Self::invalid(id, "a request needs a `method`, as a string");
         };
+        let misplaced = message.keys().find_map(|key| nearest(key, SAFEGUARDS));
         let params = match message.remove("params") {
+            _ if let Some(key) = misplaced => Err(Error::new(
+                ErrorKind::InvalidParams,
+                format!("`{key}` has no effect beside `params`; put it inside"),
+            )),
             None | Some(Value::Null) => Ok(Params::default()),
             Some(Value::Object(params)) => Ok(Params(params)),
             Some(_) => Err(Error::new(
@@ -47,12 +57,27 @@ impl Call {
         Self { id, method, params }
     }
 
+    /// The stop in a frame whose parameters cannot be read, such as a reason that is not UTF-8.
+    fn stop_in(frame: &[u8]) -> Option<Self> {
+        #[derive(Deserialize)]
+        struct Head {
+            id: Option<Value>,
+            method: String,
+        }
+        let Head { id, method } = serde_json::from_str(&String::from_utf8_lossy(frame)).ok()?;
+        (method == STOP).then(|| Self {
+            id: id.filter(|id| id.is_number() || id.is_string()),
+            method,
+            params: Ok(Params::default()),
+        })
+    }
+
     pub(super) fn unparsable(why: &impl ToString) -> Self {
         Self::failed(None, Error::new(ErrorKind::Parse, why.to_string()))
     }
 
     pub(crate) fn is_stop(&self) -> bool {
-        self.method == "safety/estop"
+        self.method == STOP
     }
 
     fn invalid(id: Option<Value>, why: &str) -> Self {

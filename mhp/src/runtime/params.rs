@@ -14,7 +14,9 @@ impl Params {
     /// Unknown keys are ignored, but a near miss of a known one would switch it off unseen.
     pub(crate) fn expect(&self, known: &[&str]) -> Result<(), Error> {
         for key in self.0.keys().filter(|key| !known.contains(&key.as_str())) {
-            if let Some(meant) = nearest(key, known.iter().copied()) {
+            let asks_dry = |known: &&str| *known == "dryRun" && key.to_lowercase().contains("dry");
+            let known = || known.iter().copied();
+            if let Some(meant) = nearest(key, known()).or_else(|| known().find(asks_dry)) {
                 let key = json::excerpt(key);
                 return Err(invalid(format!(
                     "no parameter `{key}`; did you mean `{meant}`?"
@@ -22,6 +24,15 @@ impl Params {
             }
         }
         Ok(())
+    }
+
+    /// Refuses keys that a caller relies on, but that would be ignored.
+    pub(crate) fn refuse(&self, keys: &[&str], fix: &str) -> Result<(), Error> {
+        let is_given = |key: &&&str| self.0.get(**key).is_some_and(|value| !value.is_null());
+        match keys.iter().find(is_given) {
+            Some(key) => Err(invalid(format!("`{key}` has no effect here; {fix}"))),
+            None => Ok(()),
+        }
     }
 
     pub(crate) fn optional<T: DeserializeOwned>(&mut self, key: &str) -> Result<Option<T>, Error> {

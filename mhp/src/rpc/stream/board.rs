@@ -47,6 +47,8 @@ pub(super) struct Board {
     pub(super) turn: Option<(Stamp, Instant)>,
     /// How many calls are being answered, those that lost their turn to a stop included.
     pub(super) answering: usize,
+    /// The latest `jobs/resume`, until it is answered. No pause passes it.
+    pub(super) resume: Option<Stamp>,
     queue: VecDeque<(Arrival, usize)>,
     queued_bytes: usize,
     unwritten: Vec<u8>,
@@ -77,9 +79,11 @@ impl Board {
             return None;
         }
         let is_free = self.turn.is_none() && self.stopping.is_empty();
+        let may_pass =
+            |call: &Arrival| call.is_quick() && !(call.is_pause() && self.resume.is_some());
         let place = match is_free {
             true => 0,
-            false if self.is_stuck() => self.queue.iter().position(|(call, _)| call.is_quick())?,
+            false if self.is_stuck() => self.queue.iter().position(|(call, _)| may_pass(call))?,
             false => return None,
         };
         let (call, bytes) = self.queue.remove(place)?;
@@ -136,6 +140,9 @@ impl Board {
     }
 
     pub(super) fn enqueue(&mut self, call: Arrival, bytes: usize) {
+        if call.is_resume() {
+            self.resume = Some(call.stamp());
+        }
         self.queued_bytes += bytes;
         self.queue.push_back((call, bytes));
     }

@@ -24,12 +24,12 @@ impl Input {
         }
     }
 
-    /// Waits for a line, and gives it and all that have come with it, each with its length. None
-    /// at the end of input.
-    pub(in crate::rpc) fn next_calls(&mut self) -> Option<Vec<(Call, usize)>> {
+    /// Waits for a line, and gives it and all that have come with it, each with its length. The
+    /// end of input is `UnexpectedEof`.
+    pub(in crate::rpc) fn next_calls(&mut self) -> io::Result<Vec<(Call, usize)>> {
         let mut calls = Vec::new();
         loop {
-            let is_whole = self.read_line().ok()?;
+            let is_whole = self.read_line()?;
             let text = self
                 .line
                 .strip_prefix(BYTE_ORDER_MARK)
@@ -46,7 +46,7 @@ impl Input {
             if !self.reader.buffer().contains(&b'\n') {
                 self.line.clear();
                 self.line.shrink_to(CHUNK_BYTES);
-                return Some(calls);
+                return Ok(calls);
             }
         }
     }

@@ -60,6 +60,18 @@ struct Shared {
     duties_done: u64,
     is_cut_short: bool,
     is_over: bool,
+    /// The first error of the input or the output, unless the caller only left.
+    failure: Option<io::Error>,
+}
+
+impl Shared {
+    fn note_failure(&mut self, attempt: &str, error: &io::Error) {
+        use io::ErrorKind::{BrokenPipe, ConnectionReset, UnexpectedEof};
+        if !matches!(error.kind(), BrokenPipe | ConnectionReset | UnexpectedEof) {
+            let failure = io::Error::new(error.kind(), format!("cannot {attempt}: {error}"));
+            self.failure.get_or_insert(failure);
+        }
+    }
 }
 
 impl<D> Device<D> {
@@ -67,7 +79,8 @@ impl<D> Device<D> {
     /// was read is answered.
     ///
     /// # Errors
-    /// If the device is not in this process, or no thread can be started.
+    /// If the device is not in this process, no thread can be started, or either stream fails
+    /// other than by the caller leaving.
     pub fn serve(
         &self,
         input: impl Read + Send + 'static,
@@ -77,8 +90,7 @@ impl<D> Device<D> {
         let session = format!("stream-{}", runtime.stamp()).into();
         let stream = Stream::start(runtime, session, input, output, Pacing::Live)?;
         stream.drain();
-        stream.finish();
-        Ok(())
+        stream.finish()
     }
 }
 
@@ -122,7 +134,7 @@ impl Stream {
     }
 
     /// Writes what is left.
-    pub(crate) fn finish(&self) {
+    pub(crate) fn finish(&self) -> io::Result<()> {
         let mut shared = self.shared.lock();
         let start = Instant::now();
         while !match start.elapsed() < PARTING_PATIENCE {
@@ -133,6 +145,7 @@ impl Stream {
         }
         shared.is_over = true;
         self.called.notify_all();
+        shared.failure.take().map_or(Ok(()), Err)
     }
 
     fn hire(self: &Arc<Self>, shared: &mut Shared) -> io::Result<()> {
@@ -184,7 +197,10 @@ impl Stream {
                 let mut shared = self.shared.lock();
                 match written {
                     Ok(()) => shared.board.output = Some(output),
-                    Err(_) => shared.board.end_output(),
+                    Err(error) => {
+                        shared.note_failure("write replies", &error);
+                        shared.board.end_output();
+                    }
                 }
                 if shared.board.input_has_ended {
                     self.progressed.notify_all();
@@ -202,6 +218,7 @@ impl Stream {
         let board = &mut shared.board;
         (board.turn).take_if(|(turn, _)| *turn == stamp || (may_abandon && *turn < stamp));
         board.stopping.retain(|(stop, _)| *stop != stamp);
+        board.resume.take_if(|resume| *resume == stamp);
         board.answering -= 1;
         board.post_reply(reply);
         reply.clear();
@@ -212,13 +229,14 @@ impl Stream {
     }
 
     fn read(&self, mut input: Input, reply: &mut Vec<u8>) -> MutexGuard<'_, Shared> {
-        let Some(calls) = input.next_calls() else {
-            let mut shared = self.shared.lock();
+        let calls = input.next_calls();
+        let mut shared = self.shared.lock();
+        let Ok(calls) = calls.inspect_err(|error| shared.note_failure("read requests", error))
+        else {
             shared.board.input_has_ended = true;
             self.progressed.notify_all();
             return shared;
         };
-        let mut shared = self.shared.lock();
         for (call, bytes) in calls {
             self.await_board(&mut shared, None, |board| !board.is_choked());
             if call.is_stop() {

@@ -20,6 +20,8 @@ enum Command {
     Check(Check),
     /// Check a controlled MCP declaration against its Python source, without running it
     CheckSource(CheckSource),
+    /// Serve the lab to an agent, as an MCP server on standard input and output
+    Mcp(super::mcp::Mcp),
     /// Serve a directory of device cards, on standard input and output or over HTTP
     Directory(super::directory::ServeDirectory),
     /// Print the completion script for a shell
@@ -40,6 +42,7 @@ pub fn run() -> ExitCode {
         Command::Device(command) => Ok(command.run()),
         Command::Check(check) => check.run(),
         Command::CheckSource(check) => check.run(),
+        Command::Mcp(mcp) => mcp.run(),
         Command::Directory(directory) => directory.run(),
         Command::Completions { shell } => completions::print(shell, Command::command()),
         Command::Lab(command) => command.run().map_err(std::io::Error::other),

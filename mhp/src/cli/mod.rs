@@ -18,6 +18,8 @@ mod gates;
 mod lab;
 mod listen;
 #[cfg(feature = "cli")]
+mod mcp;
+#[cfg(feature = "cli")]
 mod new;
 #[cfg(feature = "cli")]
 mod runs;

@@ -9,6 +9,8 @@ pub mod fleet;
 mod handle;
 pub mod log;
 mod logged;
+#[cfg(feature = "mcp")]
+mod mcp;
 mod member;
 mod neighbours;
 mod plan;

@@ -71,3 +71,7 @@ mod controlled_gates {}
 #[cfg(all(doctest, feature = "scripts"))]
 #[doc = include_str!("scripts.md")]
 mod scripts {}
+
+#[cfg(all(doctest, feature = "lab"))]
+#[doc = include_str!("lab.md")]
+mod lab {}

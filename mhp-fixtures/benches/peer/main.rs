@@ -3,6 +3,7 @@
 //! Arguments choose the suites; with none, all run.
 
 mod directory;
+mod mcp;
 mod methods;
 mod python;
 mod race;
@@ -15,11 +16,12 @@ use python::Python;
 
 type Suite = fn(&Python) -> Result<()>;
 
-const SUITES: [(&str, Suite); 4] = [
+const SUITES: [(&str, Suite); 5] = [
     ("typed", typed::run),
     ("stdio", stdio::run),
     ("methods", methods::run),
     ("directory", directory::run),
+    ("mcp", mcp::run),
 ];
 
 fn main() -> Result<()> {

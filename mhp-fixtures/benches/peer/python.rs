@@ -43,6 +43,12 @@ impl Python {
         self.call("copy_package", json!([name, scratch]))
     }
 
+    pub fn mcp_server(&self) -> Command {
+        let mut server = Command::new(&self.program);
+        server.args(["-m", "openmhp.mcp_bridge"]);
+        server
+    }
+
     pub fn server(&self, package: &Path) -> Command {
         let mut server = Command::new(&self.program);
         server.args(["-m", "openmhp.cli", "serve"]).arg(package);

@@ -100,22 +100,32 @@ fn start(command: Command) -> Result<f64> {
     })
 }
 
-struct Server {
+pub struct Server {
     child: Child,
     frames: BufReader<ChildStdout>,
 }
 
 impl Server {
-    fn start(mut command: Command) -> Result<Self> {
+    fn start(command: Command) -> Result<Self> {
+        Self::greet(command, json!({}))
+    }
+
+    pub fn greet(mut command: Command, hello: Value) -> Result<Self> {
         let command = command.stdin(Stdio::piped()).stdout(Stdio::piped());
         let mut child = command.stderr(Stdio::null()).spawn()?;
         let frames = BufReader::new(child.stdout.take().context("no stdout")?);
         let mut server = Self { child, frames };
-        server.call("initialize", json!({}))?;
+        server.call("initialize", hello)?;
         Ok(server)
     }
 
-    fn call(&mut self, method: &str, params: Value) -> Result<Value> {
+    pub fn notify(&mut self, method: &str) -> Result<()> {
+        let requests = self.child.stdin.as_mut().context("no stdin")?;
+        let frame = json!({"jsonrpc": "2.0", "method": method});
+        Ok(requests.write_all(format!("{frame}\n").as_bytes())?)
+    }
+
+    pub fn call(&mut self, method: &str, params: Value) -> Result<Value> {
         let requests = self.child.stdin.as_mut().context("no stdin")?;
         requests.write_all(request(1, method, params).as_bytes())?;
         for line in (&mut self.frames).lines() {

@@ -1,10 +1,9 @@
-use mhp::{DeviceState, Package};
+use mhp::DeviceState;
 use mhp_fixtures::Speed;
-use mhp_fixtures::pump::Pump;
 use serde_json::json;
 
 use crate::client::{BOTH, Client, Generation};
-use crate::{Served, lab, pump, purge, reset};
+use crate::{lab, pump, pump_with, purge, reset};
 
 #[test]
 fn a_persons_yes_covers_one_request() {
@@ -46,12 +45,8 @@ fn only_a_true_confirm_is_a_yes() {
 
 #[test]
 fn the_person_sees_a_methods_parameters_and_not_only_its_name() {
-    let folder = tempfile::tempdir().unwrap();
-    Pump::PACKAGE.unpack(folder.path()).unwrap();
     let rules = "actions:\n  - {name: dispense, approval: confirm, methods: true}\n";
-    std::fs::write(folder.path().join("descriptor.yaml"), rules).unwrap();
-    let builder = Pump::simulated(Speed::default()).0;
-    let pump = Served::new(builder.package(Package::open(folder.path()).unwrap()));
+    let (pump, _folder) = pump_with("descriptor.yaml", rules, Speed::default());
     let mut client = Client::start(Generation::Session, &[pump.named("pump")]);
 
     let method =
@@ -112,12 +107,11 @@ fn no_argument_approves() {
 fn a_state_is_good_once_and_for_its_own_call() {
     let (mut client, _pump, syringe) = lab(Generation::Stateless, Speed::default());
     let mut asked = client.ask("mhp_invoke", purge());
-    let state = asked.params["requestState"].take();
-    for made_up in [json!(null), json!("0".repeat(64))] {
-        asked.params["requestState"] = made_up;
-        client.answer(&asked, true).refused(-32012, "spent");
-    }
-    asked.params["requestState"] = state;
+    let state = asked.params.as_object_mut().unwrap().remove("requestState");
+    client.answer(&asked, true).refused(-32012, "spent");
+    asked.params["requestState"] = "0".repeat(64).into();
+    client.answer(&asked, true).refused(-32012, "spent");
+    asked.params["requestState"] = state.unwrap();
     client.answer(&asked, true).ok();
     client.answer(&asked, true).refused(-32012, "spent");
 

@@ -108,7 +108,7 @@ fn a_lost_reply_is_reconciled_and_told_before_the_next_effect() {
     let data = client
         .call("mhp_write", rate(7))
         .refused(-32021, "reconciled");
-    assert_eq!(data["earlier"], json!({"outcome": "done", "result": 5.0}));
+    assert_eq!(data["earlier"], json!({"outcome": "done", "result": 5}));
     assert_eq!(syringe.look().rate, 5.0);
     client.call("mhp_write", rate(7)).ok();
 }

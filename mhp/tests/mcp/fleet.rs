@@ -1,13 +1,11 @@
 use std::fs;
 use std::process::Command;
 
-use mhp::Package;
 use mhp_fixtures::Speed;
-use mhp_fixtures::pump::Pump;
 use serde_json::json;
 
 use crate::client::{BOTH, Client, Generation};
-use crate::{Served, dose, pump};
+use crate::{dose, pump, pump_with};
 
 #[test]
 fn no_program_starts_without_a_person() {
@@ -90,10 +88,11 @@ fn a_device_is_added_located_found_and_removed() {
 
 #[test]
 fn a_changed_package_waits_for_a_person_who_sees_the_change() {
-    let folder = tempfile::tempdir().unwrap();
-    Pump::PACKAGE.unpack(folder.path()).unwrap();
-    let builder = Pump::simulated(Speed::default()).0;
-    let pump = Served::new(builder.package(Package::open(folder.path()).unwrap()));
+    let (pump, folder) = pump_with(
+        "descriptor.yaml",
+        "physical: {syringe_ml: 10}",
+        Speed::default(),
+    );
     let mut client = Client::start(Generation::Session, &[]);
     let mut add = Command::new(env!("CARGO_BIN_EXE_mhp"));
     add.args([
@@ -109,11 +108,11 @@ fn a_changed_package_waits_for_a_person_who_sees_the_change() {
         .env_remove("MHP_TOKEN");
     assert!(add.output().unwrap().status.success());
 
-    let descriptor = folder.path().join("descriptor.yaml");
-    let loosened = fs::read_to_string(&descriptor)
-        .unwrap()
-        .replace("syringe_ml: 10", "syringe_ml: 99");
-    fs::write(descriptor, loosened).unwrap();
+    fs::write(
+        folder.path().join("descriptor.yaml"),
+        "physical: {syringe_ml: 99}",
+    )
+    .unwrap();
     let reload = json!({"op": "reload", "id": "pump"});
     let asked = client.ask("mhp_lab", reload.clone());
     assert!(

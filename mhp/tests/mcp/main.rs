@@ -13,10 +13,11 @@ use std::time::Duration;
 
 use mhp::client::{Builder, Events};
 use mhp::http::{Http, Server};
-use mhp::{Device, Driver, Event};
+use mhp::{Device, Driver, Event, Package};
 use mhp_fixtures::pump::{Pump, Syringe};
 use mhp_fixtures::{Probe, Speed};
 use serde_json::{Value, json};
+use tempfile::TempDir;
 
 use client::{Client, Generation};
 
@@ -40,6 +41,20 @@ impl<D: Driver> Served<D> {
 fn pump(speed: Speed) -> (Served<Pump>, Probe<Syringe>) {
     let (builder, syringe) = Pump::simulated(speed);
     (Served::new(builder), syringe)
+}
+
+/// A pump whose package has this file, and the package's folder.
+fn pump_with(path: &str, text: &str, speed: Speed) -> (Served<Pump>, TempDir) {
+    let folder = tempfile::tempdir().unwrap();
+    Pump::PACKAGE.unpack(folder.path()).unwrap();
+    let file = folder.path().join(path);
+    std::fs::create_dir_all(file.parent().unwrap()).unwrap();
+    std::fs::write(file, text).unwrap();
+    let package = Package::open(folder.path()).unwrap();
+    (
+        Served::new(Pump::simulated(speed).0.package(package)),
+        folder,
+    )
 }
 
 /// A client that can ask a person, with one pump, named `pump`.

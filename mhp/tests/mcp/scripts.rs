@@ -1,10 +1,8 @@
-use mhp::Package;
 use mhp_fixtures::Speed;
-use mhp_fixtures::pump::Pump;
 use serde_json::json;
 
 use crate::client::{BOTH, Client, Generation};
-use crate::{Served, await_progress, dose, lab};
+use crate::{await_progress, dose, lab, pump_with};
 
 const DOSE_AND_PURGE: &str = r#"
     let pump = lab["pump"];
@@ -58,16 +56,7 @@ fn a_script_in_the_background_cannot_be_confirmed() {
 
 #[test]
 fn a_packages_script_is_a_recipe() {
-    let folder = tempfile::tempdir().unwrap();
-    Pump::PACKAGE.unpack(folder.path()).unwrap();
-    std::fs::create_dir_all(folder.path().join("scripts")).unwrap();
-    std::fs::write(
-        folder.path().join("scripts/a.rhai"),
-        r#"lab.param("x") + 1"#,
-    )
-    .unwrap();
-    let builder = Pump::simulated(Speed::default()).0;
-    let pump = Served::new(builder.package(Package::open(folder.path()).unwrap()));
+    let (pump, _folder) = pump_with("scripts/a.rhai", r#"lab.param("x") + 1"#, Speed::default());
     let mut client = Client::start(Generation::Session, &[pump.named("pump")]);
 
     let listed = client

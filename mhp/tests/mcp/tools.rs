@@ -3,7 +3,7 @@ use mhp_fixtures::rigol::{FakeServer, Rigol, Scenario};
 use serde_json::{Value, json};
 
 use crate::client::{BOTH, Client, Generation};
-use crate::{Served, await_progress, dose, lab, pump};
+use crate::{Served, await_progress, dose, lab, pump, pump_with};
 
 #[test]
 fn eleven_tools_are_listed_in_few_words() {
@@ -122,6 +122,30 @@ fn a_job_is_left_running_steered_and_cancelled() {
 }
 
 #[test]
+fn the_lease_is_held_for_as_long_as_a_job_runs() {
+    let (pump, _folder) = pump_with(
+        "descriptor.yaml",
+        "safety: {watchdog_s: 600}",
+        Speed::REAL_TIME,
+    );
+    let mut client = Client::start(Generation::Session, &[pump.named("pump")]);
+    let is_held = || pump.device.status().unwrap().lease.is_some();
+    let rate = json!({"device": "pump", "name": "rate", "value": 1});
+    client.call("mhp_write", rate.clone()).ok();
+    assert!(!is_held());
+
+    let job = client.call("mhp_invoke", dose(false)).ok();
+    client.call("mhp_write", rate).ok();
+    assert!(is_held());
+    let job = json!({"device": "pump", "id": job["id"]});
+    pump.device
+        .query("jobs/cancel", json!({"id": job["id"]}))
+        .unwrap();
+    while client.call("mhp_job", job.clone()).ok()["state"] != "cancelled" {}
+    assert!(!is_held());
+}
+
+#[test]
 fn a_job_is_paused_and_resumed() {
     let cycler =
         Served::new(mhp_fixtures::thermocycler::Thermocycler::simulated(Speed::REAL_TIME).0);
@@ -216,12 +240,12 @@ fn artifacts_come_as_images_and_resources() {
 
 #[test]
 fn a_long_result_becomes_a_resource() {
-    let (mut client, _pump, _) = lab(Generation::Session, Speed::default());
-    let script = r#"for i in 0..2000 { lab["pump"].write("rate", 2) }"#;
-    let plan = client.call("mhp_run", json!({"script": script, "plan": true}));
-    assert!(plan.0.to_string().len() < 4000);
-    let whole: Value = serde_json::from_str(&text_of(&mut client, &plan.0["content"][1])).unwrap();
-    assert_eq!(whole["steps"].as_array().unwrap().len(), 2000);
+    let mut client = Client::start(Generation::Session, &[]);
+    let script = r#"let text = ""; text.pad(60000, 'x'); print(text); text"#;
+    let told = client.call("mhp_run", json!({"script": script}));
+    assert!(told.0.to_string().len() < 4000);
+    let whole: Value = serde_json::from_str(&text_of(&mut client, &told.0["content"][1])).unwrap();
+    assert_eq!(whole["result"], "x".repeat(60000));
 }
 
 fn text_of(client: &mut Client, link: &Value) -> String {

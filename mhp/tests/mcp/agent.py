@@ -111,7 +111,7 @@ async def oscilloscope(client: Client) -> None:
     assert isinstance(image, types.ImageContent) and image.mime_type == "image/png"
     assert json.loads(job.text)["result"]["image_ref"]["digest"] == f"sha256:{digest}"
     waveform = await client.read_resource(results["get_waveform"][1].uri)
-    assert json.loads(waveform.contents[0].text)["stats"]["vpp"] > 0
+    assert json.loads(waveform.contents[0].text)["stats"]["vpp_V"] > 0
 
     assert (await call(client, "mhp_estop", device="scope"))["stopped"]
 

@@ -57,3 +57,9 @@ fn a_body_that_is_cut_short_runs_nothing() {
     Caller::of(&server).ok("ping", json!({}));
     assert!(motor.with(|facts| facts.writes.is_empty()));
 }
+
+#[test]
+fn a_patience_without_end_is_taken() {
+    let (server, ..) = serve_with(Http::at(0).patience(Duration::MAX));
+    Caller::of(&server).ok("ping", json!({}));
+}

@@ -154,6 +154,11 @@ fn another_device_at_the_same_url_gets_no_effect() {
     let refused = write.issue().unwrap_err().to_string();
     assert!(refused.contains("restarted as `stirrer-01`"), "{refused}");
     assert!(motor.writes().is_empty());
+
+    let stop = device.estop("smoke").unwrap();
+    assert!(!stop.report().stopped, "it was another that stopped");
+    let unproved = stop.observe().unwrap_err().to_string();
+    assert!(unproved.contains("restarted as `stirrer-01`"), "{unproved}");
 }
 
 fn tls_needs_the_authority_and_the_token() {
@@ -170,7 +175,7 @@ fn tls_needs_the_authority_and_the_token() {
     };
     assert_fails(trusting.clone(), "no PEM certificate");
     std::fs::write(&authority, own.cert.pem()).unwrap();
-    assert_fails(Remote::new(server.url()).token(TOKEN), "certificate");
+    assert_fails(Remote::new(server.url()).token(TOKEN), "as the CA file");
     assert_fails(trusting.clone().token("another"), "set MHP_TOKEN");
     assert_fails(trusting.clone().token(format!("{TOKEN}\nx")), "one line");
 

@@ -7,6 +7,7 @@ use crate::served::{Over, Served, serve_http, wait_until};
 trials! {
     a_silent_control_keeps_the_watchdog_fed,
     another_sessions_lease_refuses_before_anything_is_sent,
+    a_program_that_ends_on_an_error_leaves_its_job_to_the_watchdog,
     ; each:
     the_lease_lasts_from_the_first_effect_to_the_controls_end,
     a_reset_takes_the_lease_that_the_stop_cleared,
@@ -92,4 +93,11 @@ fn another_sessions_lease_refuses_before_anything_is_sent() {
     drop(holder);
     refused.request.run().unwrap();
     assert_eq!(motor.writes(), [1.0, 2.0]);
+}
+
+fn a_program_that_ends_on_an_error_leaves_its_job_to_the_watchdog() {
+    let served = Over::Http.reach(rig::start_with("safety: {watchdog_s: 2}\n"));
+    let stir = served.remote.control().unwrap().invoke(Stirrer::STIR, ());
+    drop((stir.issue().unwrap(), served.remote));
+    wait_until(|| served.local.status().unwrap().state == DeviceState::Estop);
 }

@@ -23,6 +23,8 @@ trials! {
     a_redirect_or_a_gateways_error_is_neither_followed_nor_a_refusal,
     a_restart_forgets_the_lost_request_and_takes_the_next,
     a_lost_stop_is_sent_again,
+    neither_a_lost_greeting_nor_a_long_reason_costs_a_stop,
+    a_subscriber_is_not_told_of_a_failure_that_is_over,
     a_broken_event_stream_reconnects_and_marks_the_gap,
     a_wait_ends_though_no_event_comes,
     a_cut_at_any_byte_leaves_the_count_equal_to_the_receipts,
@@ -142,6 +144,27 @@ fn a_lost_stop_is_sent_again() {
         it.proxy.spoil_next("safety/estop", mishap);
         assert!(it.device.estop("smoke").unwrap().report().stopped);
     }
+}
+
+fn neither_a_lost_greeting_nor_a_long_reason_costs_a_stop() {
+    let it = proxied(PATIENCE);
+    it.proxy.spoil_next("initialize", Mishap::CutRequest(0));
+    let device = Device::<Stirrer>::connect(&it.proxy.url).unwrap();
+    let stop = device.estop(&"€".repeat(2 << 20)).unwrap();
+    assert!(stop.report().stopped);
+}
+
+fn a_subscriber_is_not_told_of_a_failure_that_is_over() {
+    let (local, _) = rig::start();
+    let server = serve_http(&local);
+    let (address, url) = (server.address(), server.url());
+    let device = Device::<Stirrer>::connect(url).unwrap();
+    drop(server);
+    // Each failure doubles the pause before the next attempt.
+    assert!((0..10).all(|_| device.subscribe().is_err()));
+    let _server = local.serve_http(Http::at(address).bind().unwrap()).unwrap();
+    // An attempt may have been under way.
+    device.subscribe().or_else(|_| device.subscribe()).unwrap();
 }
 
 fn a_broken_event_stream_reconnects_and_marks_the_gap() {

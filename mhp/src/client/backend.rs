@@ -45,6 +45,12 @@ pub(crate) trait Backend: Send + Sync {
     /// The `Control` is gone, so any lease that was taken for it goes too.
     fn release(&self);
 
+    /// The `Control` is gone, and its job was dropped unfinished. A device that outlives the
+    /// session keeps the lease, so that its watchdog stops the job if nobody collects that.
+    fn desert(&self) {
+        self.release();
+    }
+
     /// The device's process has ended, so this session can never reach it again.
     #[cfg(feature = "lab")]
     fn is_gone(&self) -> bool {

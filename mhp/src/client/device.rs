@@ -55,8 +55,13 @@ impl<D: Driver> Target for D {
 
 impl<D> Drop for Right<D> {
     fn drop(&mut self) {
-        self.0.shared.backend.release();
-        self.0.shared.custody.lent.store(false, SeqCst);
+        let Shared { backend, custody, .. } = &*self.0.shared;
+        let has_deserted = custody.dropped.lock().iter().any(Record::is_running);
+        match has_deserted {
+            true => backend.desert(),
+            false => backend.release(),
+        }
+        custody.lent.store(false, SeqCst);
     }
 }
 

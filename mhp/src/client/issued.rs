@@ -33,6 +33,12 @@ pub(super) struct Record {
     number: u64,
 }
 
+impl Record {
+    pub(super) fn is_running(&self) -> bool {
+        matches!(self.trail.fate, Fate::Running)
+    }
+}
+
 impl<D, Y, R> Issued<D, Y, R> {
     pub(super) fn new(shared: Arc<Shared>, mut trail: Trail) -> Self {
         shared.custody.uncollected.fetch_add(1, SeqCst);

@@ -60,3 +60,10 @@ pub struct StopReport {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) proof: Option<String>,
 }
+
+impl StopReport {
+    /// How every proof from one start of a device begins.
+    pub(crate) fn proof_prefix(boot: u64) -> String {
+        format!("proof_{boot:x}_")
+    }
+}

@@ -91,7 +91,7 @@ impl Runtime {
     }
 
     pub(super) fn proof_id(&self, proof: u64) -> String {
-        format!("proof_{:x}_{proof}", self.boot)
+        format!("{}{proof}", crate::record::StopReport::proof_prefix(self.boot))
     }
 
     pub(crate) fn device_state(&self) -> DeviceState {

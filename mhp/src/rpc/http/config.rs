@@ -14,6 +14,8 @@ use tokio_rustls::rustls::{ServerConfig, crypto};
 use super::access::Access;
 
 const SHORTEST_TOKEN: usize = 16;
+/// hyper adds the patience to the clock unchecked.
+const LONGEST_PATIENCE: Duration = Duration::from_secs(24 * 3600);
 
 /// How a device is to be served. On loopback it needs nothing more than the address.
 #[must_use = "nothing is served until `bind` and `Device::serve_http`"]
@@ -69,9 +71,9 @@ impl Http {
         self
     }
 
-    /// Waits this long for each handshake, head and body, in place of 30 seconds.
+    /// Waits this long for each handshake, head and body, in place of 30 seconds. At most a day.
     pub fn patience(mut self, time: Duration) -> Self {
-        self.patience = time;
+        self.patience = time.min(LONGEST_PATIENCE);
         self
     }
 

@@ -54,6 +54,8 @@ enum Stream {
     Unwanted,
     /// And why the last attempt failed.
     Opening(Option<Error>),
+    /// Somebody waits for it, so the next attempt is made at once.
+    Hurried,
     Open,
     Closed,
 }
@@ -146,7 +148,7 @@ impl Transport for Http {
         let mut unread = &frame[..];
         let sent = (endpoint.prepare(request, patience)).send(SendBody::from_reader(&mut unread));
         let mut response = sent.map_err(|why| match unread.len() == frame.len() {
-            true => Failure::not_sent(format_args!("cannot reach {}: {why}", endpoint.url)),
+            true => Failure::not_sent(endpoint.unreachable(&why)),
             false => Failure::lost(why),
         })?;
         let body = response.body_mut().with_config();
@@ -178,6 +180,11 @@ impl Transport for Http {
     fn await_listening(&self, patience: Duration) -> Result<(), Error> {
         let deadline = Instant::now() + patience;
         let mut stream = self.0.stream.lock();
+        // The device may be back since the last attempt.
+        if matches!(*stream, Stream::Opening(Some(_))) {
+            *stream = Stream::Hurried;
+            self.0.changed.notify_all();
+        }
         loop {
             match &*stream {
                 Stream::Open => return Ok(()),
@@ -218,6 +225,19 @@ impl Endpoint {
             .build()
     }
 
+    fn unreachable(&self, why: &ureq::Error) -> String {
+        let why = why.to_string();
+        // ureq passes rustls's reasons on only inside an I/O error.
+        let fix = if why.contains("CaUsedAsEndEntity") {
+            "; make the device's certificate with `basicConstraints=CA:FALSE`"
+        } else if why.contains("UnknownIssuer") {
+            "; give its certificate, or its authority's, as the CA file"
+        } else {
+            ""
+        };
+        format!("cannot reach {}: {why}{fix}", self.url)
+    }
+
     fn rebuff(&self, status: StatusCode, reply: Option<Message>) -> String {
         let error = reply.as_ref().and_then(|reply| reply.get("error"));
         let said = error.and_then(|error| error.get("message").unwrap_or(error).as_str());
@@ -246,8 +266,9 @@ impl Endpoint {
                 backoff = FIRST_BACKOFF;
             }
             let mut stream = self.stream.lock();
-            let is_wanted = |stream: &mut Stream| !matches!(stream, Stream::Closed);
-            if !(self.changed.wait_while_for(&mut stream, is_wanted, backoff)).timed_out() {
+            let can_wait = |stream: &mut Stream| matches!(stream, Stream::Opening(_));
+            self.changed.wait_while_for(&mut stream, can_wait, backoff);
+            if matches!(*stream, Stream::Closed) {
                 return;
             }
             backoff = LONGEST_BACKOFF.min(backoff * 2);

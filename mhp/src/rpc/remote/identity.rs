@@ -22,7 +22,8 @@ impl Identity {
     /// Asks the device who it is, and checks it against the bindings if there are any.
     pub(super) fn ask(wire: &Wire, expected: Option<&Descriptor>) -> Result<Self, Error> {
         let hello = json!({"clientInfo": {"name": "mhp", "version": env!("CARGO_PKG_VERSION")}});
-        let answer = wire.call("initialize", &hello)?;
+        // A one-shot stop waits behind this, so one lost frame must not cost it.
+        let answer = wire.insist("initialize", &hello)?;
         let Some(device) = answer["device"]["id"].as_str() else {
             let message = "the target names no device when it is initialized; is it a directory?";
             return Err(Error::new(ErrorKind::NotSupported, message));

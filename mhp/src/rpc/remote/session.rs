@@ -1,7 +1,7 @@
 //! One session with a remote device.
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering::SeqCst};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::SeqCst};
 use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
@@ -25,6 +25,8 @@ const FRESH: Duration = Duration::from_millis(20);
 const BACKSTOP: Duration = Duration::from_secs(1);
 /// The same for a command that is no job, and after a question that got no answer.
 const SOON: Duration = Duration::from_millis(50);
+/// A longer reason could make a stop wait among large requests, or be too large to send.
+const MOST_REASON_BYTES: usize = 1024;
 
 pub(super) struct Session {
     /// None without a watchdog, where a lease would only keep others out. Dropped before the wire.
@@ -36,6 +38,8 @@ pub(super) struct Session {
     /// The start of the device whose identity was last checked.
     boot: AtomicU64,
     offer: Mutex<Option<Offer>>,
+    /// A job was dropped unfinished, so the watchdog is to outlast this session.
+    is_deserted: AtomicBool,
 }
 
 /// What the last effect left for the next: a lease that stood, and perhaps an open id.
@@ -65,6 +69,7 @@ impl Session {
             expected,
             boot: boot.into(),
             offer: Mutex::default(),
+            is_deserted: false.into(),
         })
     }
 
@@ -91,6 +96,21 @@ impl Session {
         Ok(command)
     }
 
+    /// After a restart, the stop that was observed may be another instrument's.
+    fn vouch_for(&self, mut report: StopReport) -> StopReport {
+        let ours = StopReport::proof_prefix(self.boot.load(SeqCst));
+        if !self.identity.is_native {
+            foreign::demote(&mut report);
+        } else if report.stopped
+            && !(report.proof.as_ref()).is_some_and(|proof| proof.starts_with(&ours))
+            && let Err(why) = self.identity.confirm(&self.wire, self.expected.as_ref())
+        {
+            (report.stopped, report.proof) = (false, None);
+            report.stop_error = Some(why.to_string());
+        }
+        report
+    }
+
     /// Asks once what has become of the command. A failure leaves the trail as it was.
     fn ask_after(&self, trail: &mut Trail) -> Result<(), Failure> {
         match trail.command {
@@ -115,10 +135,14 @@ fn open_command(wire: &Wire) -> Result<CommandId, Error> {
 
 impl Backend for Session {
     fn query(&self, method: &str, params: Value) -> Result<Value, Error> {
-        if method == "safety/observe" && !self.identity.is_native {
-            return Err(foreign::cannot_observe());
+        match method {
+            "safety/observe" if !self.identity.is_native => Err(foreign::cannot_observe()),
+            "safety/observe" => {
+                let report = decode(self.wire.call(method, &params)?)?;
+                Ok(json!(self.vouch_for(report)))
+            }
+            _ => Ok(self.wire.call(method, &params)?),
         }
-        Ok(self.wire.call(method, &params)?)
     }
 
     fn read(&self, signal: &str) -> Result<Value, Error> {
@@ -206,13 +230,10 @@ impl Backend for Session {
     }
 
     fn estop(&self, reason: &str) -> Result<StopReport, Error> {
+        let reason = &reason[..reason.floor_char_boundary(MOST_REASON_BYTES)];
         let answer = self.wire.insist("safety/estop", &json!({"reason": reason}));
         self.inbox.upset();
-        let mut report = decode(answer?)?;
-        if !self.identity.is_native {
-            foreign::demote(&mut report);
-        }
-        Ok(report)
+        Ok(self.vouch_for(decode(answer?)?))
     }
 
     fn subscribe(&self) -> Result<Events, Error> {
@@ -227,7 +248,12 @@ impl Backend for Session {
         !self.wire.transport.may_recover()
     }
 
+    fn desert(&self) {
+        self.is_deserted.store(true, SeqCst);
+    }
+
     fn release(&self) {
+        self.is_deserted.store(false, SeqCst);
         if let Some(lease) = &self.lease {
             lease.release(&self.wire);
         }
@@ -236,6 +262,8 @@ impl Backend for Session {
 
 impl Drop for Session {
     fn drop(&mut self) {
-        self.release();
+        if !self.is_deserted.load(SeqCst) {
+            self.release();
+        }
     }
 }

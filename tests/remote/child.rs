@@ -1,11 +1,13 @@
 //! What this program does when it is a test's child.
 
-use std::io::{self, Read, Write};
+use std::io;
 use std::net::{Shutdown, TcpStream};
 use std::process::exit;
 
 use mhp::Device;
 use mhp::client::Untyped;
+
+use crate::proxy::relay;
 
 /// The target that starts this program in a role.
 pub fn target(role: &str, argument: impl std::fmt::Display) -> String {
@@ -39,12 +41,4 @@ fn bridge(address: &str) {
         upstream.shutdown(Shutdown::Write)
     });
     relay(socket, io::stdout());
-}
-
-pub fn relay(mut from: impl Read, mut to: impl Write) {
-    let mut buffer = [0; 8192];
-    while let Ok(count @ 1..) = from.read(&mut buffer)
-        && to.write_all(&buffer[..count]).is_ok()
-        && to.flush().is_ok()
-    {}
 }

@@ -7,8 +7,6 @@ use std::time::Duration;
 
 use serde_json::Value;
 
-use crate::child::relay;
-
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Mishap {
     None,
@@ -86,13 +84,10 @@ impl Proxy {
         self.with(|state| state.methods.iter().filter(|it| *it == method).count())
     }
 
-    /// Sends the requests that were kept, and says how many.
+    /// Sends the requests that were kept, and says how many were answered.
     pub fn deliver_late(&self) -> usize {
         let late = self.with(|state| std::mem::take(&mut state.late));
-        for request in &late {
-            self.forward(request).unwrap();
-        }
-        late.len()
+        late.iter().flat_map(|it| self.forward(it)).count()
     }
 
     pub fn cut_streams(&self) {
@@ -148,7 +143,8 @@ impl Proxy {
             relay(caller, io::sink());
         } else {
             self.with(|state| state.streams.push(own));
-            relay(self.send(request)?, caller);
+            let relayed = self.send(request).map(|device| relay(device, caller));
+            return caller.shutdown(Shutdown::Both).and(relayed);
         }
         Ok(())
     }
@@ -180,4 +176,12 @@ fn read_message(from: &mut impl BufRead) -> io::Result<(Vec<u8>, usize)> {
     let (body, mut message) = (head.len(), head.into_bytes());
     from.take(length.unwrap_or(0)).read_to_end(&mut message)?;
     Ok((message, body))
+}
+
+pub fn relay(mut from: impl Read, mut to: impl Write) {
+    let mut buffer = [0; 8192];
+    while let Ok(count @ 1..) = from.read(&mut buffer)
+        && to.write_all(&buffer[..count]).is_ok()
+        && to.flush().is_ok()
+    {}
 }

@@ -55,7 +55,9 @@ impl<D: Driver> Target for D {
 
 impl<D> Drop for Right<D> {
     fn drop(&mut self) {
-        let Shared { backend, custody, .. } = &*self.0.shared;
+        let Shared {
+            backend, custody, ..
+        } = &*self.0.shared;
         let has_deserted = custody.dropped.lock().iter().any(Record::is_running);
         match has_deserted {
             true => backend.desert(),

@@ -91,7 +91,10 @@ impl Runtime {
     }
 
     pub(super) fn proof_id(&self, proof: u64) -> String {
-        format!("{}{proof}", crate::record::StopReport::proof_prefix(self.boot))
+        format!(
+            "{}{proof}",
+            crate::record::StopReport::proof_prefix(self.boot)
+        )
     }
 
     pub(crate) fn device_state(&self) -> DeviceState {

@@ -1,6 +1,6 @@
 //! A lab: many devices under one home folder, with a run log, plans and one stop for all.
 //!
-//! A [`Lab`] gives out ordinary [`Device`](crate::Device) handles. What a program does through them
+//! A [`Lab`] gives out ordinary [`Device`](struct@crate::Device) handles. What a program does through them
 //! is written to the [`log`] or, in a [plan](Lab::plan), only rehearsed.
 
 mod builder;

@@ -5,6 +5,7 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use serde_json::{Map, Value};
 
 use crate::codec::json;
+use crate::shape::Violation;
 
 /// Why a device refused or failed a request.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
@@ -128,6 +129,18 @@ impl Error {
     /// About how many bytes it keeps alive.
     pub(crate) fn weight(&self) -> usize {
         self.0.message.len() + self.0.data.values().map(json::size).sum::<usize>()
+    }
+}
+
+impl From<Violation> for Error {
+    fn from(violation: Violation) -> Self {
+        let kind = match violation.breaks_limit() {
+            true => ErrorKind::LimitViolation,
+            false => ErrorKind::InvalidValue,
+        };
+        let error = Self::new(kind, violation.to_string());
+        let data = violation.into_data().into_iter();
+        data.fold(error, |error, (key, value)| error.with(key, value))
     }
 }
 

@@ -8,24 +8,37 @@ use super::number::compare;
 use super::{Field, Kind, Layer, Shape, variant};
 use crate::codec::did_you_mean;
 use crate::codec::json::excerpt;
-use crate::record::{Error, ErrorKind};
 
 /// Where and how a value departs from its [`Shape`].
 ///
-/// It converts to an [`Error`]: `LimitViolation` for a broken limit, and otherwise `InvalidValue`.
+/// It converts to an [`Error`](crate::Error): `LimitViolation` for a broken limit, and otherwise `InvalidValue`.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 #[error("{}{}{}", .0.path, if .0.path.is_empty() { "" } else { ": " }, .0.message)]
 pub struct Violation(Box<Details>);
 
 #[derive(Clone, Debug, PartialEq)]
 struct Details {
-    kind: ErrorKind,
+    breach: Breach,
     path: String,
     message: String,
     data: Vec<(&'static str, Value)>,
 }
 
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Breach {
+    Form,
+    Limit,
+}
+
 impl Violation {
+    pub(crate) fn breaks_limit(&self) -> bool {
+        self.0.breach == Breach::Limit
+    }
+
+    pub(crate) fn into_data(self) -> Vec<(&'static str, Value)> {
+        self.0.data
+    }
+
     /// The offending place, such as `run.steps[2].temp`.
     pub fn path(&self) -> &str {
         &self.0.path
@@ -159,7 +172,7 @@ impl Violation {
     }
 
     fn invalid(type_name: &str, message: String) -> Self {
-        Self::new(ErrorKind::InvalidValue, message).with("type", type_name)
+        Self::new(Breach::Form, message).with("type", type_name)
     }
 
     fn limit(shape: &Shape, mut message: String) -> Self {
@@ -169,12 +182,12 @@ impl Violation {
         if let Some(source) = &shape.limits.source {
             message.push_str(&format!(" (source: {source})"));
         }
-        Self::new(ErrorKind::LimitViolation, message)
+        Self::new(Breach::Limit, message)
     }
 
-    fn new(kind: ErrorKind, message: String) -> Self {
+    fn new(breach: Breach, message: String) -> Self {
         Self(Box::new(Details {
-            kind,
+            breach,
             path: String::new(),
             message,
             data: Vec::new(),
@@ -189,14 +202,6 @@ impl Violation {
     fn prefixed(mut self, prefix: impl Display) -> Self {
         self.0.path = format!("{prefix}{}", self.0.path);
         self
-    }
-}
-
-impl From<Violation> for Error {
-    fn from(violation: Violation) -> Self {
-        let error = Self::new(violation.0.kind, violation.to_string());
-        let data = violation.0.data.into_iter();
-        data.fold(error, |error, (key, value)| error.with(key, value))
     }
 }
 

@@ -64,6 +64,14 @@ fn lab(generation: Generation, speed: Speed) -> (Client, Served<Pump>, Probe<Syr
     (client, pump, syringe)
 }
 
+/// Beside `pump`, it has a device `gone`, whose program does not exist.
+fn lab_with_one_gone() -> (Client, Served<Pump>) {
+    let ((pump, _), folder) = (pump(Speed::default()), tempfile::tempdir().unwrap());
+    let gone = format!("gone=stdio:{}", folder.path().join("driver").display());
+    let client = Client::start(Generation::Session, &[pump.named("pump"), gone]);
+    (client, pump)
+}
+
 fn dose(wait: bool) -> Value {
     json!({"device": "pump", "name": "dispense", "params": {"volume": 1}, "wait": wait})
 }

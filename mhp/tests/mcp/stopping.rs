@@ -3,7 +3,7 @@ use mhp_fixtures::Speed;
 use serde_json::json;
 
 use crate::client::{BOTH, Client, Generation};
-use crate::{await_progress, dose, lab, pump, purge, reset};
+use crate::{await_progress, dose, lab, lab_with_one_gone, pump, purge, reset};
 
 #[test]
 fn a_stop_passes_a_running_script_and_reaches_a_device_never_opened() {
@@ -76,13 +76,7 @@ fn only_a_person_lifts_a_stop() {
 
 #[test]
 fn a_stop_that_failed_is_an_error_and_delays_no_other() {
-    let (pump, _) = pump(Speed::default());
-    let folder = tempfile::tempdir().unwrap();
-    let gone = format!(
-        "gone=stdio:{}",
-        folder.path().join("no-such-driver").display()
-    );
-    let mut client = Client::start(Generation::Session, &[pump.named("pump"), gone]);
+    let (mut client, _pump) = lab_with_one_gone();
     client
         .call("mhp_estop", json!({"device": "pmup"}))
         .refused(-32040, "NOTHING WAS STOPPED");

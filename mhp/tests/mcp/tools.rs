@@ -3,7 +3,7 @@ use mhp_fixtures::rigol::{FakeServer, Rigol, Scenario};
 use serde_json::{Value, json};
 
 use crate::client::{BOTH, Client, Generation};
-use crate::{Served, await_progress, dose, lab, pump, pump_with};
+use crate::{Served, await_progress, dose, lab, lab_with_one_gone, pump_with};
 
 #[test]
 fn eleven_tools_are_listed_in_few_words() {
@@ -25,13 +25,7 @@ fn eleven_tools_are_listed_in_few_words() {
 
 #[test]
 fn a_device_is_learnt_in_three_levels_though_another_is_out_of_reach() {
-    let (pump, _) = pump(Speed::default());
-    let folder = tempfile::tempdir().unwrap();
-    let gone = format!(
-        "gone=stdio:{}",
-        folder.path().join("no-such-driver").display()
-    );
-    let mut client = Client::start(Generation::Session, &[pump.named("pump"), gone]);
+    let (mut client, _pump) = lab_with_one_gone();
     let cards = client
         .call("mhp_find", json!({"query": "gone liquid"}))
         .ok();

@@ -6,7 +6,8 @@ use std::time::Duration;
 use serde_json::{Map, Value};
 
 use super::gate::{Resolved, overtaken};
-use super::run::{Cancel, Ending, Run};
+use super::receipts::Ending;
+use super::run::{Cancel, Run};
 use super::state::State;
 use super::{Runtime, Session};
 use crate::codec::json;

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use super::approvals::required;
 use super::gate::check_state;
-use super::run::Ending;
+use super::receipts::Ending;
 use super::state::State;
 use super::{Origin, Runtime};
 use crate::record::{Error, ErrorKind, Event, Operation, Receipt, StopReport};

@@ -1,19 +1,15 @@
 //! A write or a job under way, and the runtime's verdict on how it ended.
 
-use std::sync::Arc;
-
 use serde_json::Value;
 
 use super::Runtime;
 use super::gate::overtaken;
+use super::receipts::Ending;
 use super::state::State;
-use super::window::weight;
 use crate::driver::Job;
-use crate::link::{Fault, Lender, Loan, Rehearsal};
-use crate::methods;
-use crate::record::{self, Error, ErrorKind, Event, JobRecord, JobState};
-use crate::record::{Operation, Outcome, Receipt};
-use crate::request::{Latch, Settled, Ticket};
+use crate::link::{Fault, Loan, Rehearsal};
+use crate::record::{Error, ErrorKind, JobRecord, JobState, Operation, Outcome, Receipt};
+use crate::request::Latch;
 use crate::sync::MutexGuard;
 
 pub(super) struct Run {
@@ -23,9 +19,9 @@ pub(super) struct Run {
     pub(super) cancel: Cancel,
     /// Ends a wait that no checkpoint can reach.
     pub(super) on_cancel: Option<Box<dyn FnOnce() + Send>>,
-    epoch: u64,
-    in_flight: usize,
-    has_had_effect: bool,
+    pub(super) epoch: u64,
+    pub(super) in_flight: usize,
+    pub(super) has_had_effect: bool,
     /// Why its outcome is unknown, whatever a stop may prove.
     lost: Option<Error>,
 }
@@ -45,44 +41,6 @@ pub(super) enum Cancel {
     Asked,
     /// A checkpoint has told the handler.
     Seen,
-}
-
-pub(super) struct Ending {
-    outcome: Outcome,
-    value: Value,
-    error: Option<Error>,
-}
-
-impl Ending {
-    pub(super) fn done(value: Value) -> Self {
-        Self {
-            outcome: Outcome::Done,
-            value,
-            error: None,
-        }
-    }
-
-    pub(super) fn short(outcome: Outcome, error: Error) -> Self {
-        Self {
-            outcome,
-            value: Value::Null,
-            error: Some(error),
-        }
-    }
-
-    fn unknown(why: impl ToString) -> Self {
-        let why = why.to_string();
-        let error = Error::new(ErrorKind::DeviceFault, &why).with("outcome", "unknown");
-        Self::short(Outcome::Unknown, error.with("reason", why))
-    }
-
-    fn job_state(&self) -> JobState {
-        match self.outcome {
-            Outcome::Done => JobState::Done,
-            Outcome::Cancelled => JobState::Cancelled,
-            Outcome::Refused | Outcome::Failed | Outcome::Unknown => JobState::Failed,
-        }
-    }
 }
 
 impl Run {
@@ -206,10 +164,7 @@ impl Runtime {
                 let fault = Fault::new("the handler returned with an effect still in flight");
                 return self.fail_after_effect(state, serial, fault.error);
             }
-            Ok(value) if is_cancelled => Ending {
-                value,
-                ..Ending::short(Outcome::Cancelled, Fault::cancelled().error)
-            },
+            Ok(value) if is_cancelled => Ending::cancelled_with(value),
             Ok(value) => {
                 commit(&value);
                 Ending::done(value)
@@ -235,170 +190,14 @@ impl Runtime {
         drop(state);
         self.halt(halt);
     }
-
-    /// Ends a run. A method's run is on the disk before its job shows as finished.
-    pub(super) fn conclude<'a>(
-        &'a self,
-        mut state: MutexGuard<'a, State>,
-        serial: u64,
-        ending: Ending,
-    ) {
-        let Some(run) = state.run_mut(serial) else {
-            return;
-        };
-        run.phase = Phase::Judged;
-        let mut warning = None;
-        if let Some(job) = run.job.as_ref().filter(|job| job.method.is_some()).cloned() {
-            drop(state);
-            warning = self.record_method_run(&job, &ending).err();
-            state = self.state.lock();
-        }
-        let Some(place) = state.runs.iter().position(|run| run.serial() == serial) else {
-            return;
-        };
-        let Run { draft, job, .. } = state.runs.remove(place);
-        let job = job.map(|job| JobRecord { warning, ..*job });
-        self.write_receipt(&mut state, draft, ending, job);
-        self.linger(state);
-    }
-
-    fn record_method_run(&self, job: &JobRecord, ending: &Ending) -> Result<(), String> {
-        let run = methods::Run {
-            job: &job.id,
-            session: job.owner.as_deref().unwrap_or_default(),
-            state: ending.job_state().as_str(),
-            project: job.project.as_deref(),
-            result: &ending.value,
-        };
-        (job.method.iter())
-            .try_for_each(|method| self.methods.record_run(method, run))
-            .map_err(|error| error.to_string())
-    }
-
-    /// Every request ends here, once. `job` is the job that ends with it.
-    pub(super) fn write_receipt(
-        &self,
-        state: &mut State,
-        mut receipt: Receipt,
-        mut ending: Ending,
-        job: Option<JobRecord>,
-    ) {
-        let bytes = weight(&ending.value) + ending.error.as_ref().map_or(0, Error::weight);
-        (receipt.outcome, receipt.finished) = (ending.outcome, record::now());
-        if let Some(job) = job {
-            let ttl = self.options.artifacts.ttl;
-            state.artifacts.settle(&mut receipt, &mut ending.value, ttl);
-            let is_done = ending.outcome == Outcome::Done;
-            let job = Arc::new(JobRecord {
-                state: ending.job_state(),
-                paused: false,
-                waiting: None,
-                progress: if is_done { 1.0 } else { job.progress },
-                error: (ending.error.as_ref())
-                    .filter(|_| ending.outcome != Outcome::Cancelled)
-                    .map(Error::to_string),
-                outcome: Some(ending.outcome).filter(|outcome| *outcome == Outcome::Unknown),
-                result: ending.value,
-                finished: Some(receipt.finished),
-                ..job
-            });
-            state.finished_jobs.push(job.clone(), bytes, drop);
-            state.jobs_ever_finished += 1;
-            state.emit(|| Event::JobFinished {
-                job: (*job).clone(),
-            });
-            receipt.job = Some(job);
-        } else {
-            receipt.value = ending.value;
-        }
-        if (receipt.operation, receipt.outcome) == (Operation::Write, Outcome::Done) {
-            state.emit(|| Event::SettingChanged {
-                name: receipt.capability.clone(),
-                value: receipt.value.clone(),
-                by: receipt.session.clone(),
-            });
-        }
-        receipt.error = ending.error;
-        state.free_slot(receipt.command_id.serial);
-        state.commands.finish(Arc::new(receipt), bytes);
-        self.changed.notify_all();
-    }
 }
 
 /// The run's outcome is unknown, and that is why the device faults.
-fn note_loss(state: &mut State, serial: u64, cause: Error) {
+pub(super) fn note_loss(state: &mut State, serial: u64, cause: Error) {
     let mut reason = cause.to_string();
     if let Some(run) = state.run_mut(serial) {
         reason = format!("{}: {reason}", run.draft.capability);
         run.lost.get_or_insert(cause);
     }
     state.note_fault(reason);
-}
-
-impl Lender for Runtime {
-    fn admit(&self, serial: u64) -> Result<Ticket, Error> {
-        let state = &mut *self.state.lock();
-        let is_it = |run: &&mut Run| run.serial() == serial && run.is_live();
-        let run = state.runs.iter_mut().find(is_it).ok_or_else(overtaken)?;
-        let ticket = state.ledger.admit(run.epoch).ok_or_else(overtaken)?;
-        run.in_flight += 1;
-        Ok(ticket)
-    }
-
-    fn settle(&self, serial: u64, ticket: Ticket, settled: Settled, cause: Option<&Error>) {
-        let mut state = self.state.lock();
-        if let Some(run) = state.run_mut(serial) {
-            run.in_flight -= 1;
-            run.has_had_effect |= settled != Settled::NoEffect;
-        }
-        let halt = match cause.filter(|_| settled == Settled::Unknown) {
-            Some(cause) => {
-                note_loss(&mut state, serial, cause.clone());
-                self.engage(&mut state, Latch::Fault)
-            }
-            None if state.ledger.overtook(&ticket) => state.repeat_halt(),
-            None => return state.ledger.settle(ticket),
-        };
-        drop(state);
-        self.halt(halt.behind(ticket));
-    }
-
-    fn hold(&self) -> Ticket {
-        self.state.lock().ledger.hold()
-    }
-
-    fn retire(&self, ticket: Ticket, is_late_effect: bool) {
-        self.retire_request(ticket, is_late_effect);
-    }
-
-    fn on_cancel(&self, serial: u64, wake: Box<dyn FnOnce() + Send>) {
-        if let Some(run) = self.state.lock().run_mut(serial) {
-            run.on_cancel = Some(wake);
-        }
-    }
-
-    fn lose(&self, why: &str) {
-        self.lose_peer(why);
-    }
-
-    fn cast_doubt(&self, why: String) {
-        self.state.lock().ledger.cast_doubt(why);
-    }
-
-    fn instruct(&self, serial: u64, text: Option<&str>) {
-        self.show_instruction(serial, text);
-    }
-
-    fn job_id(&self, serial: u64) -> Option<Arc<str>> {
-        Some(self.state.lock().live_job(serial)?.id.clone())
-    }
-
-    fn announce(&self, text: &str) {
-        let (text, job) = (text.to_owned(), None);
-        self.state.lock().emit(|| Event::Instruction { text, job });
-    }
-
-    fn is_interrupted(&self, serial: u64) -> bool {
-        self.state.lock().checkpoint(serial).is_err()
-    }
 }

@@ -7,7 +7,8 @@ use serde_json::Value;
 
 use super::commands::Claim;
 use super::gate::{Passage, Passed};
-use super::run::{Ending, Run};
+use super::receipts::Ending;
+use super::run::Run;
 use super::state::State;
 use super::{Consent, Order, Origin, Runtime, Session, Standing};
 use crate::codec::json;

@@ -1,15 +1,19 @@
 //! The fixture behind the stock loader, gate and server.
 
 use std::collections::HashSet;
+use std::io::{self, Write};
+use std::thread;
 
+use mhp::client::ArtifactLimits;
 use mhp::controlled::{Lane, McpClientDriver, Method};
 use mhp::driver::Risk;
+use mhp::record::JobState;
 use mhp::{Device, ErrorKind};
-use mhp_fixtures::rigol::{FakeServer, Rigol};
+use mhp_fixtures::rigol::{FakeServer, Rigol, Step};
 use serde_json::{Value, json};
 
-use crate::rig::{Rig, run};
-use crate::support::{Session, assert_says, attempt, done, exercise_every_binding};
+use crate::rig::{Rig, once, run};
+use crate::support::{Session, assert_says, attempt, done, exercise_every_binding, wait_until};
 
 #[test]
 fn all_sixteen_bindings_run_and_every_request_stays_inside_the_declaration() {
@@ -120,6 +124,51 @@ fn another_session_cannot_read_an_artifact() {
         owner.ask("resources/read", path)["result"]["base64"],
         Value::Null
     );
+}
+
+#[test]
+fn the_end_of_a_session_frees_its_artifacts_even_those_still_to_come() {
+    for is_held in [false, true] {
+        let server = FakeServer::new(once(
+            "get_screenshot",
+            Vec::from_iter(is_held.then_some(Step::Hold)),
+        ));
+        let mut declaration = Rigol::declaration();
+        declaration.request_timeout_ms = 30_000;
+        let limits = ArtifactLimits {
+            grants: 2,
+            ..ArtifactLimits::default()
+        };
+        let builder = Device::builder(McpClientDriver::new(declaration.compile().unwrap()));
+        let scope = builder
+            .link(server.clone())
+            .artifacts(limits)
+            .start()
+            .unwrap()
+            .untyped();
+        let ours = done(&scope, "get_cursor_values", json!({}));
+        let has_ended = || {
+            let jobs = scope.jobs().unwrap();
+            jobs.len() == 2 && jobs[1].state == JobState::Done
+        };
+
+        let (input, mut requests) = io::pipe().unwrap();
+        thread::scope(|threads| {
+            threads.spawn(|| scope.serve(input, io::sink()).unwrap());
+            let params = json!({"name": "get_screenshot"});
+            let call =
+                json!({"jsonrpc": "2.0", "id": 1, "method": "actions/invoke", "params": params});
+            writeln!(requests, "{call}").unwrap();
+            wait_until(|| server.held() == 1 || has_ended());
+            drop(requests);
+        });
+        server.release();
+        wait_until(has_ended);
+
+        done(&scope, "get_screenshot", json!({}));
+        let path = json!({"path": ours["artifact_ref"]["uri"]});
+        scope.query("resources/read", path).unwrap();
+    }
 }
 
 #[test]

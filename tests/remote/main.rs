@@ -16,6 +16,7 @@ macro_rules! trials {
     };
 }
 
+mod artifacts;
 mod child;
 mod connecting;
 mod leases;
@@ -42,6 +43,7 @@ fn main() {
     let ours = [
         connecting::trials(),
         requests::trials(),
+        artifacts::trials(),
         leases::trials(),
         losses::trials(),
     ];

@@ -62,11 +62,13 @@ pub(super) struct Artifacts {
     rooms: BTreeMap<u64, Room>,
 }
 
+type Content = (Artifact, Arc<Vec<u8>>);
+
 struct Room {
     run: u64,
     /// What was asked for, until the size is known.
     size: usize,
-    content: Option<(Artifact, Arc<[u8]>)>,
+    content: Option<Content>,
     /// Who may read it, and until when. Without one, nobody may.
     grant: Option<(Session, Instant)>,
 }
@@ -75,6 +77,14 @@ impl Artifacts {
     fn expire(&mut self) {
         let now = Instant::now();
         (self.rooms).retain(|_, room| room.grant.as_ref().is_none_or(|(_, end)| now < *end));
+    }
+
+    pub(super) fn revoke(&mut self, session: &Session) {
+        (self.rooms).retain(|_, room| {
+            room.grant
+                .as_ref()
+                .is_none_or(|(owner, _)| owner != session)
+        });
     }
 
     /// Grants what a run that is done has staged, and discards all else that it held.
@@ -114,11 +124,32 @@ impl State {
         if self.closed {
             return Err(Fault::new("the device has shut down"));
         }
-        self.checkpoint(run)
+        self.checkpoint(run)?;
+        self.run(run)
+            .map_or(Ok(()), |run| run.check_epoch(&self.ledger))
+    }
+
+    /// Puts the content in its room, unless something has ended the run since the first guard.
+    fn stage(&mut self, run: u64, number: u64, content: Content) -> Result<(), Fault> {
+        self.guard_publication(run)?;
+        if let Some(room) = self.artifacts.rooms.get_mut(&number) {
+            (room.size, room.content) = (content.0.size_bytes, Some(content));
+        }
+        Ok(())
     }
 }
 
 impl Runtime {
+    /// Frees the artifacts of a session that can never call again, and those that its jobs still
+    /// have to publish. Its jobs run on, and its lease is the watchdog's to end.
+    pub(crate) fn end_session(&self, session: &Session) {
+        let mut state = self.state.lock();
+        state.artifacts.revoke(session);
+        for run in &mut state.runs {
+            run.is_orphaned |= run.draft.session == *session;
+        }
+    }
+
     pub(super) fn hold_room(&self, run: u64, size: usize) -> Result<u64, Fault> {
         let mut state = self.state.lock();
         state.guard_publication(run)?;
@@ -166,11 +197,11 @@ impl Runtime {
         run: u64,
         number: u64,
         media_type: &str,
-        bytes: Vec<u8>,
+        mut bytes: Vec<u8>,
         metadata: Map<String, Value>,
     ) -> Result<Artifact, Fault> {
         self.state.lock().guard_publication(run)?;
-        // Hashed and copied outside the lock, which a stop must always be able to take.
+        // Hashed outside the lock, which a stop must always be able to take.
         let artifact = Artifact {
             uri: format!("{}{:016x}/{number}", Artifact::SCHEME, self.boot),
             media_type: media_type.into(),
@@ -179,12 +210,9 @@ impl Runtime {
             expires_at: record::now() + self.options.artifacts.ttl.as_secs_f64(),
             metadata,
         };
-        let content = Some((artifact.clone(), bytes.into()));
-        let mut state = self.state.lock();
-        state.guard_publication(run)?;
-        if let Some(room) = state.artifacts.rooms.get_mut(&number) {
-            (room.size, room.content) = (artifact.size_bytes, content);
-        }
+        bytes.shrink_to_fit();
+        let content = (artifact.clone(), Arc::new(bytes));
+        self.state.lock().stage(run, number, content)?;
         Ok(artifact)
     }
 
@@ -204,8 +232,68 @@ impl Runtime {
         reply["path"] = uri.into();
         match (artifact.media_type.as_str(), str::from_utf8(&bytes)) {
             (Artifact::JSON, Ok(text)) => reply["text"] = text.into(),
-            _ => reply["base64"] = BASE64_STANDARD.encode(&bytes).into(),
+            _ => reply["base64"] = BASE64_STANDARD.encode(&*bytes).into(),
         }
         Ok(reply)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::record::{CommandId, Digest, Operation};
+    use crate::request::Latch;
+    use crate::runtime::run::{Cancel, Phase, Run};
+
+    /// No caller can act between the two guards on purpose, so this does it from inside.
+    fn stages_after(change: fn(&mut State)) -> bool {
+        let name: Arc<str> = "take".into();
+        let draft = Receipt {
+            command_id: CommandId { boot: 0, serial: 1 },
+            device: "camera".into(),
+            session: "local".into(),
+            operation: Operation::Invoke,
+            digest: Digest::new(Operation::Invoke, &name, &Value::Null, &Value::Null),
+            capability: name,
+            outcome: Outcome::Unknown,
+            approved: false,
+            started: 0.0,
+            finished: 0.0,
+            value: Value::Null,
+            error: None,
+            job: None,
+            artifacts: Vec::new(),
+        };
+        let room = Room {
+            run: 1,
+            size: 9,
+            content: None,
+            grant: None,
+        };
+        let artifact = Artifact {
+            uri: String::new(),
+            media_type: Artifact::JSON.into(),
+            size_bytes: 1,
+            digest: Artifact::digest_of(b"0"),
+            expires_at: 0.0,
+            metadata: Map::new(),
+        };
+        let mut state = State::default();
+        state.runs.push(Run::new(draft, 0, None));
+        state.artifacts.rooms.insert(7, room);
+        state.guard_publication(1).unwrap();
+        change(&mut state);
+        let is_staged = state.stage(1, 7, (artifact, Arc::new(b"0".into()))).is_ok();
+        assert_eq!(state.artifacts.rooms[&7].content.is_some(), is_staged);
+        is_staged
+    }
+
+    #[test]
+    fn the_second_guard_sees_what_came_after_the_first() {
+        assert!(stages_after(|_| {}));
+        assert!(!stages_after(|it| it.runs[0].cancel = Cancel::Asked));
+        assert!(!stages_after(|it| it.runs[0].phase = Phase::Stopped));
+        assert!(!stages_after(|it| it.ledger.engage(Latch::Fault)));
+        assert!(!stages_after(|it| it.closed = true));
     }
 }

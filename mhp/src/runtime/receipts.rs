@@ -5,7 +5,7 @@ use std::sync::Arc;
 use serde_json::Value;
 
 use super::Runtime;
-use super::run::{Phase, Run};
+use super::run::Phase;
 use super::state::State;
 use super::window::weight;
 use crate::link::Fault;
@@ -81,9 +81,13 @@ impl Runtime {
         let Some(place) = state.runs.iter().position(|run| run.serial() == serial) else {
             return;
         };
-        let Run { draft, job, .. } = state.runs.remove(place);
-        let job = job.map(|job| JobRecord { warning, ..*job });
-        self.write_receipt(&mut state, draft, ending, job);
+        let run = state.runs.remove(place);
+        let ended_session = run.is_orphaned.then(|| run.draft.session.clone());
+        let job = run.job.map(|job| JobRecord { warning, ..*job });
+        self.write_receipt(&mut state, run.draft, ending, job);
+        if let Some(session) = ended_session {
+            state.artifacts.revoke(&session);
+        }
         self.linger(state);
     }
 

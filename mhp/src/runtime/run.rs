@@ -9,7 +9,7 @@ use super::state::State;
 use crate::driver::Job;
 use crate::link::{Fault, Loan, Rehearsal};
 use crate::record::{Error, ErrorKind, JobRecord, JobState, Operation, Outcome, Receipt};
-use crate::request::Latch;
+use crate::request::{Latch, Ledger};
 use crate::sync::MutexGuard;
 
 pub(super) struct Run {
@@ -22,6 +22,8 @@ pub(super) struct Run {
     pub(super) epoch: u64,
     pub(super) in_flight: usize,
     pub(super) has_had_effect: bool,
+    /// Its session has ended, so nobody could read what it publishes.
+    pub(super) is_orphaned: bool,
     /// Why its outcome is unknown, whatever a stop may prove.
     lost: Option<Error>,
 }
@@ -54,6 +56,7 @@ impl Run {
             epoch,
             in_flight: 0,
             has_had_effect: false,
+            is_orphaned: false,
             lost: None,
         }
     }
@@ -78,6 +81,16 @@ impl Run {
 
     pub(super) fn may_have_had_effect(&self) -> bool {
         self.has_had_effect || self.in_flight > 0
+    }
+
+    /// Only the loss of a controlled peer moves the epoch and leaves a run live.
+    pub(super) fn check_epoch(&self, ledger: &Ledger) -> Result<(), Fault> {
+        match self.epoch == ledger.epoch() {
+            true => Ok(()),
+            false => Err(Fault::new(
+                "the peer was lost before the result could commit",
+            )),
+        }
     }
 
     /// The verdict on a run that a stop passed. `unproved` says why that stop has no proof.
@@ -152,12 +165,7 @@ impl Runtime {
         let Some(run) = state.run(serial).filter(|run| run.is_live()) else {
             return;
         };
-        let result = result.and_then(|value| match run.epoch == state.ledger.epoch() {
-            true => Ok(value),
-            false => Err(Fault::new(
-                "the peer was lost before the result could commit",
-            )),
-        });
+        let result = result.and_then(|value| run.check_epoch(&state.ledger).map(|()| value));
         let is_cancelled = run.cancel == Cancel::Seen;
         let ending = match result {
             _ if run.in_flight > 0 => {

@@ -133,7 +133,7 @@ impl Stream {
         self.progressed.notify_all();
     }
 
-    /// Writes what is left.
+    /// Writes what is left, and ends the session.
     pub(crate) fn finish(&self) -> io::Result<()> {
         let mut shared = self.shared.lock();
         let start = Instant::now();
@@ -145,7 +145,11 @@ impl Stream {
         }
         shared.is_over = true;
         self.called.notify_all();
-        shared.failure.take().map_or(Ok(()), Err)
+        let failure = shared.failure.take();
+        // Events take this lock under the device's.
+        drop(shared);
+        self.runtime.end_session(&self.session);
+        failure.map_or(Ok(()), Err)
     }
 
     fn hire(self: &Arc<Self>, shared: &mut Shared) -> io::Result<()> {

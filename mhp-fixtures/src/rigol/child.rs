@@ -7,7 +7,8 @@ use std::thread;
 use std::time::Duration;
 
 use mhp::controlled::Method;
-use serde_json::{Value, json};
+use serde::Deserialize;
+use serde_json::{Map, Value, json};
 
 use super::server::{self, FakeServer};
 use super::{Scenario, Step};
@@ -17,6 +18,22 @@ const MAX_SCENARIO_BYTES: u64 = 128 << 10;
 
 /// The owner sends no longer frame, line end included.
 const MAX_LINE_BYTES: u64 = (64 << 10) + 1;
+
+/// As much of the owner's message as the fake acts on.
+#[derive(Deserialize)]
+struct Message<'a> {
+    id: Option<Value>,
+    method: Option<&'a str>,
+    #[serde(default)]
+    params: Params,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Params {
+    name: String,
+    arguments: Map<String, Value>,
+}
 
 /// If this process is an owned child, serves the fake scope and exits; otherwise returns at once.
 ///
@@ -60,17 +77,13 @@ pub fn serve() -> io::Result<()> {
         if stdin.read_until(b'\n', &mut line)? == 0 {
             return Ok(());
         }
-        let mut message: Value = serde_json::from_slice(&line)?;
-        let Some(id) = message.get_mut("id").map(Value::take) else {
-            continue;
-        };
-        let method = match message["method"].as_str() {
+        let Message { id, method, params } = serde_json::from_slice(&line)?;
+        let Some(id) = id else { continue };
+        let Params { name, arguments } = params;
+        let method = match method {
             Some("initialize") => None,
             Some("tools/list") => Some(Method::ListTools),
-            Some("tools/call") => Some(Method::CallTool {
-                name: serde_json::from_value(message["params"]["name"].take())?,
-                arguments: serde_json::from_value(message["params"]["arguments"].take())?,
-            }),
+            Some("tools/call") => Some(Method::CallTool { name, arguments }),
             _ => continue,
         };
         let steps = server.steps(method.as_ref().map_or("initialize", server::name));
@@ -98,7 +111,8 @@ fn reply(
         }
         return Ok(());
     };
-    let mut line = serde_json::to_vec(&response)?;
+    let mut line = Vec::with_capacity(1024);
+    serde_json::to_writer(&mut line, &response)?;
     line.push(b'\n');
     io::stdout().write_all(&line)
 }

@@ -10,7 +10,7 @@ use mhp::controlled::{Method, Peer, Request, RequestId, Unanswered};
 use mhp::shape::Shape;
 use parking_lot::{Condvar, Mutex};
 use serde::Deserialize;
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 
 use super::scope::{self, Scope};
 use super::{Scenario, Step, tools};
@@ -89,7 +89,7 @@ impl FakeServer {
             return json!({"tools": TOOLS.iter().map(tool).collect::<Value>()});
         };
         match self.call(name, &arguments.clone().into()) {
-            Ok(block) => json!({"content": [block], "isError": false}),
+            Ok(block) => tool_result(block, false),
             Err(error) => text_result(&format!("{name} failed: {error}"), true),
         }
     }
@@ -117,8 +117,8 @@ impl FakeServer {
             }
         };
         Ok(match report {
-            Value::String(text) => text_block(&text),
-            report => text_block(&report.to_string()),
+            Value::String(text) => text_block(text),
+            report => text_block(serde_json::to_string(&report)?),
         })
     }
 
@@ -176,7 +176,13 @@ pub(super) fn respond(
     result: impl Fn() -> Value,
     hold: impl Fn(),
 ) -> Option<Value> {
-    let run = || json!({"jsonrpc": "2.0", "id": id, "result": result()});
+    let run = || {
+        object([
+            ("id", id.clone()),
+            ("jsonrpc", "2.0".into()),
+            ("result", result()),
+        ])
+    };
     let mut response = None;
     for step in steps {
         match step {
@@ -227,10 +233,24 @@ fn read<'a, T: Deserialize<'a>>(arguments: &'a Value) -> serde_json::Result<T> {
     T::deserialize(arguments)
 }
 
-fn text_block(text: &str) -> Value {
-    json!({"type": "text", "text": text})
+/// Unlike `json!`, this copies none of the values.
+fn object<const N: usize>(members: [(&str, Value); N]) -> Value {
+    let mut object = Map::new();
+    object.extend(members.map(|(key, value)| (key.to_owned(), value)));
+    object.into()
+}
+
+fn text_block(text: String) -> Value {
+    object([("text", text.into()), ("type", "text".into())])
+}
+
+fn tool_result(block: Value, is_error: bool) -> Value {
+    object([
+        ("content", Value::Array(vec![block])),
+        ("isError", is_error.into()),
+    ])
 }
 
 fn text_result(text: &str, is_error: bool) -> Value {
-    json!({"content": [text_block(text)], "isError": is_error})
+    tool_result(text_block(text.into()), is_error)
 }

@@ -92,7 +92,7 @@ pub(crate) fn to_value(value: &(impl Serialize + ?Sized)) -> Result<Value, JsonE
 }
 
 /// How many bytes [`write`] would append.
-pub(crate) fn size(value: &Value) -> usize {
+pub(crate) fn size(value: &(impl Serialize + ?Sized)) -> usize {
     let mut counter = EscapedLength(0);
     serde_json::to_writer(&mut counter, value).map_or(usize::MAX, |()| counter.0)
 }
@@ -116,6 +116,10 @@ struct EscapedLength(usize);
 
 impl io::Write for EscapedLength {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        if bytes.is_ascii() {
+            self.0 += bytes.len();
+            return Ok(bytes.len());
+        }
         for byte in bytes {
             self.0 += match byte {
                 ..0x80 => 1,

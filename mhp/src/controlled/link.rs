@@ -2,13 +2,14 @@
 
 use std::time::{Duration, Instant};
 
-use serde_json::{Map, Value, json};
+use serde_json::{Map, Value};
 
 use super::bridge::Turn;
 use super::exchange::not_sent;
 use super::paths::value_at;
 use super::results::{self, Answer, Content};
-use super::{Bridge, Contract, Lane, Method, Reading, Request, ToolSpec, discovery, envelope};
+use super::{Bridge, Contract, Lane, Method, Reading, Request, RequestId, ToolSpec};
+use super::{discovery, envelope};
 use crate::codec::json;
 use crate::link::{Carried, Effect, Fault, Link, Permit, Reader, Setup, Stopper};
 use crate::request::{Control, Gives, Target, Unissued};
@@ -202,11 +203,15 @@ impl<'a> Transaction<'a> {
         if permit.run().is_some() && permit.is_interrupted() {
             return Err(not_sent("its job was stopped or cancelled".into()));
         }
-        let mut request = Request::new(method, self.turn.lane, self.timeout);
-        request.deadline = request.deadline.min(self.turn.deadline);
-        request.cancellation = self.turn.cancellation.clone();
+        let request = Request {
+            id: RequestId::fresh(),
+            method,
+            lane: self.turn.lane,
+            deadline: self.turn.deadline.min(Instant::now() + self.timeout),
+            cancellation: self.turn.cancellation.clone(),
+        };
         let most = self.contract.max_message_bytes;
-        results::check_size("the request", json::size(&json!(request)), most).map_err(not_sent)?;
+        results::check_size("the request", json::size(&request), most).map_err(not_sent)?;
         let response = self.turn.bridge.exchange(&request, permit)?;
         let accepted =
             results::open(response, request.id, most).and_then(|it| accept(it, &request));

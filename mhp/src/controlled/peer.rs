@@ -167,7 +167,11 @@ impl fmt::Display for RequestId {
 
 impl Serialize for RequestId {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.collect_str(self)
+        // In one piece: padding through a formatter would be escaped a character at a time.
+        let digits: [u8; 32] = std::array::from_fn(|at| {
+            b"0123456789abcdef"[(self.0 >> (124 - 4 * at)) as usize & 0xf]
+        });
+        serializer.serialize_str(str::from_utf8(&digits).expect("digits are ASCII"))
     }
 }
 

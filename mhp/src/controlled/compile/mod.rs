@@ -101,7 +101,7 @@ impl Declaration {
         within("`stop_timeout_ms`", self.stop_timeout_ms, 1, 10_000)?;
         let most = envelope::BOUNDS.max_bytes;
         within("`max_message_bytes`", self.max_message_bytes, 1, most)?;
-        within("its size in bytes", json::size(&json!(self)), 1, MOST_BYTES)?;
+        within("its size in bytes", json::size(self), 1, MOST_BYTES)?;
         check_name(&self.class)?;
         check_name(&self.owner)?;
         distinct("tool", self.tools.iter().map(|it| &it.name))?;

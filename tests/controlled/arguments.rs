@@ -4,7 +4,7 @@ use std::thread;
 
 use mhp::controlled::Lane;
 use mhp::{DeviceState, ErrorKind, Outcome};
-use mhp_fixtures::rigol::tools::CursorType;
+use mhp_fixtures::rigol::tools::{ConfigureTriggerEdge, CursorType, Slope};
 use mhp_fixtures::rigol::{FakeServer, Rigol, Scenario, Step};
 use serde_json::{Value, json};
 
@@ -12,7 +12,7 @@ use crate::rig::{Rig, once, run, set_in_text};
 use crate::support::{assert_says, attempt, done, ends_as};
 
 #[test]
-fn arguments_pass_unchanged_with_no_default_and_no_null() {
+fn arguments_pass_unchanged_with_no_default() {
     let rig = Rig::healthy();
     let given = json!({"channel": 2, "scale": 0.25, "probe_ratio": 10, "invert": false});
     let readback = done(&rig.scope, "configure_channel", given.clone());
@@ -22,12 +22,29 @@ fn arguments_pass_unchanged_with_no_default_and_no_null() {
     );
     done(&rig.scope, "get_waveform", json!({}));
     assert_eq!(rig.last_arguments(), json!({}));
-    done(
-        &rig.scope,
-        "configure_timebase",
-        json!({"scale": null, "offset": 1}),
-    );
-    assert_eq!(rig.last_arguments(), json!({"offset": 1}));
+}
+
+#[test]
+fn null_is_refused_and_a_typed_none_is_left_out() {
+    let server = FakeServer::default();
+    let scope = Rigol::over(server.clone()).start().unwrap();
+    let null = json!({"slope": null});
+    let refusal = attempt(&scope.untyped(), "configure_trigger_edge", null).unwrap_err();
+    assert_eq!(refusal.kind(), ErrorKind::InvalidValue);
+    assert!(server.requests().is_empty());
+
+    let slope = Some(Slope("NEGative".into()));
+    let params = ConfigureTriggerEdge {
+        slope,
+        ..Default::default()
+    };
+    let request = scope
+        .control()
+        .unwrap()
+        .invoke(Rigol::CONFIGURE_TRIGGER_EDGE, params);
+    request.run().unwrap();
+    let sent = json!(server.requests().pop());
+    assert_eq!(sent["params"]["arguments"], json!({"slope": "NEGative"}));
 }
 
 #[test]

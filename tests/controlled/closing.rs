@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
 use std::{io, thread};
 
-use mhp::controlled::{Bridge, Peer, Request, Unanswered};
+use mhp::controlled::{Bridge, Peer, Request, RequestId, Unanswered};
 use mhp::{DeviceState, ErrorKind, Outcome};
 use mhp_fixtures::rigol::{FakeServer, Step};
 use serde_json::{Value, json};
@@ -38,7 +38,7 @@ impl Peer for Counted {
 }
 
 /// A bridge whose threads cannot start while the flag is set.
-fn faltering(peer: &Arc<Counted>) -> (Bridge, Arc<AtomicBool>) {
+fn faltering(peer: &Arc<impl Peer>) -> (Bridge, Arc<AtomicBool>) {
     let fails = Arc::new(AtomicBool::new(false));
     let flag = fails.clone();
     let bridge =
@@ -182,6 +182,48 @@ fn a_cleanup_that_never_started_is_retried_by_another_close() {
     bridge.close();
     wait_until(|| bridge.is_released());
     assert_eq!(peer.closes.load(SeqCst), 1);
+}
+
+#[test]
+fn a_retirement_watcher_that_never_started_is_retried_by_a_stop_or_a_close() {
+    /// Works on a lost request until the test says otherwise.
+    struct Retaining(FakeServer, AtomicBool);
+
+    impl Peer for Retaining {
+        fn exchange(&self, request: &Request) -> Result<Value, Unanswered> {
+            self.0.exchange(request)
+        }
+
+        fn is_punctual(&self) -> bool {
+            true
+        }
+
+        fn retains(&self, _: RequestId) -> bool {
+            self.1.load(SeqCst)
+        }
+    }
+
+    for is_closed in [false, true] {
+        let server = FakeServer::new(once("run_control", [Step::Lose]));
+        let peer = Arc::new(Retaining(server, true.into()));
+        let (bridge, fails) = faltering(&peer);
+        let scope = start(&bridge, |_| {});
+        fails.store(true, SeqCst);
+        ends_as(Outcome::Unknown, &scope, "run_control", run());
+        peer.1.store(false, SeqCst);
+        assert!(!scope.estop("unwatched").unwrap().report().stopped);
+        assert_eq!(bridge.pending().len(), 1);
+
+        fails.store(false, SeqCst);
+        if is_closed {
+            bridge.close();
+            wait_until(|| bridge.is_released());
+        } else {
+            _ = scope.estop("watched");
+            wait_until(|| has_proof(&scope));
+            reset(&scope, false).unwrap();
+        }
+    }
 }
 
 #[test]

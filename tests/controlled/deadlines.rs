@@ -78,6 +78,10 @@ fn a_peer_lost_just_before_a_commit_gives_no_result_proof_or_reset() {
     );
     assert!(!scope.estop("test").unwrap().report().stopped);
 
+    // Lost between the guard before staging and the one after it.
+    let staged = ends_as(Outcome::Failed, &live_for(1), "get_screenshot", json!({}));
+    assert_says(staged, "it faded");
+
     let scope = live_for(1);
     assert!(scope.estop("test").unwrap().report().stopped);
     assert!(!has_proof(&scope));

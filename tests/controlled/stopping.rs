@@ -290,3 +290,14 @@ fn a_reset_proves_the_stop_afresh() {
         (DeviceState::Idle, vec![])
     );
 }
+
+#[test]
+fn a_reset_spends_the_proof_so_a_later_contrary_reading_is_only_a_reading() {
+    let contrary = [set_in_text("/trigger_status", "RUN")];
+    let rig = Rig::new(Scenario::default().after(2, "get_status", contrary));
+    assert!(rig.scope.estop("test").unwrap().report().stopped);
+    reset(&rig.scope, false).unwrap();
+    assert!(!rig.has_proof());
+    assert_eq!(rig.scope.read_named("trigger_status").unwrap(), "RUN");
+    assert_eq!(rig.state(), DeviceState::Idle);
+}

@@ -27,13 +27,17 @@ struct Rig {
 
 impl Rig {
     fn new(scenario: Scenario) -> Self {
+        Self::within(StdioBudget::default(), scenario)
+    }
+
+    fn within(budget: StdioBudget, scenario: Scenario) -> Self {
         let private = fs::Permissions::from_mode(0o700);
         let directory = tempfile::Builder::new()
             .permissions(private)
             .tempdir()
             .unwrap();
         scenario.save(&directory).unwrap();
-        let child = Arc::new(OwnedStdioTransport::new(&directory, StdioBudget::default()).unwrap());
+        let child = Arc::new(OwnedStdioTransport::new(&directory, budget).unwrap());
         let bridge = Bridge::new(child.clone());
         Self {
             scope: start(&bridge, |_| {}),
@@ -132,6 +136,39 @@ fn a_changed_discovery_fences() {
     rig.assert_lost_for_good();
 }
 
+fn a_notice_of_changed_tools_revokes_the_proof_and_fences() {
+    let notice = json!({"jsonrpc": "2.0", "method": "notifications/tools/list_changed"});
+    let steps = [Step::Set(String::new(), notice)];
+    let rig = Rig::new(Scenario::default().after(1, "get_status", steps));
+    rig.prove_stop();
+    assert_says(
+        rig.scope.read_named("trigger_status").unwrap_err(),
+        "changed its tools",
+    );
+    rig.assert_lost_for_good();
+}
+
+fn spent_ids_refuse_an_effect_unsent_and_leave_two_proved_stops() {
+    // The handshake, discovery, one call and the four that are reserved.
+    let budget = StdioBudget {
+        identities: 7,
+        ..StdioBudget::default()
+    };
+    let rig = Rig::within(budget, Scenario::default());
+    let run = || json!({"action": "run"});
+    done(&rig.scope, "run_control", run());
+    let refusal = ends_as(Outcome::Failed, &rig.scope, "run_control", run());
+    assert_says(refusal, "`identities` are spent");
+    assert_eq!(rig.scope.status().unwrap().state, DeviceState::Idle);
+    rig.prove_stop();
+    rig.prove_stop();
+    assert_says(
+        rig.scope.estop("third").unwrap_err(),
+        "`identities` are spent",
+    );
+    assert!(!has_proof(&rig.scope));
+}
+
 fn a_child_that_exits_after_an_effect_proves_nothing() {
     let rig = Rig::once("run_control", Step::Exit);
     ends_as(
@@ -189,6 +226,8 @@ fn main() {
         a_failed_or_invalid_read_revokes_the_proof_and_fences,
         an_invalid_result_of_a_read_only_action_fails_it_and_faults_the_device,
         a_changed_discovery_fences,
+        a_notice_of_changed_tools_revokes_the_proof_and_fences,
+        spent_ids_refuse_an_effect_unsent_and_leave_two_proved_stops,
         a_child_that_exits_after_an_effect_proves_nothing,
         a_cancel_in_flight_is_unknown_and_fences,
         a_stop_passes_a_held_call_and_a_healthy_child_settles_it_afterwards,

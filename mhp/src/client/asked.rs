@@ -70,6 +70,12 @@ impl<D, Y, R> Asked<D, Y, R> {
         }
     }
 
+    pub(super) fn omit_nulls(&mut self) {
+        if let Value::Object(params) = &mut self.order.input {
+            params.retain(|_, value| !value.is_null());
+        }
+    }
+
     pub(super) fn selection(&mut self) -> &mut Selection {
         self.order.selection.get_or_insert_default()
     }

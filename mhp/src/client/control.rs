@@ -39,12 +39,11 @@ impl<D: Driver> Control<D> {
         key: ActionKey<D, I, O, R>,
         params: I,
     ) -> Prepared<Self, D, Gives<O>, R> {
-        let asked = Asked::new(
-            &self.device().shared,
-            Operation::Invoke,
-            key.name(),
-            &params,
-        );
+        let shared = &self.device().shared;
+        let mut asked = Asked::new(shared, Operation::Invoke, key.name(), &params);
+        if D::OMITS_NONE {
+            asked.omit_nulls();
+        }
         Unissued::new(self, asked)
     }
 

@@ -59,6 +59,8 @@ pub(super) enum Stage {
     Answered(Result<Value, Unanswered>),
     /// Nobody waits for it, so whatever it brings is dropped.
     Abandoned,
+    /// Abandoned, and no thread is waiting for it to retire yet.
+    Unwatched,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -142,6 +144,7 @@ impl Bridge {
         drop(state);
         turns.iter().flatten().for_each(|it| self.cancel(it));
         self.0.changed.notify_all();
+        self.watch_abandoned();
         self.clean_up();
     }
 
@@ -167,6 +170,7 @@ impl Bridge {
 
     /// Waits for the lane, but not past `deadline`.
     pub(super) fn turn(&self, lane: Lane, is_job: bool, deadline: Instant) -> Result<Turn, String> {
+        self.watch_abandoned();
         let mut state = self.0.state.lock();
         while state.turns[lane as usize].is_some() && !state.is_closed {
             let patience = deadline.checked_duration_since(Instant::now());

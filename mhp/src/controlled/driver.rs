@@ -67,11 +67,10 @@ impl McpClientDriver {
             }
             Output::Json { .. } | Output::Text { .. } => Destination::Inline,
         };
-        let mut given = match params {
+        let given = match params {
             Value::Object(given) => given,
             _ => Arguments::new(),
         };
-        given.retain(|_, value| !value.is_null());
 
         let transaction = Transaction::ordinary(&self.contract, &control)?;
         let arguments = match &command.route {
@@ -97,7 +96,13 @@ impl McpClientDriver {
         };
         job.checkpoint()?;
         transaction.check_live()?;
-        self.deliver(tool, answer, destination)
+        let is_staged = !matches!(destination, Destination::Inline);
+        let result = self.deliver(tool, answer, destination)?;
+        if is_staged {
+            // The runtime hears of a loss from another thread, which may not have run yet.
+            transaction.check_live()?;
+        }
+        Ok(result)
     }
 
     fn deliver(
@@ -130,6 +135,7 @@ impl McpClientDriver {
 
 impl Driver for McpClientDriver {
     type Link = McpLink;
+    const OMITS_NONE: bool = true;
 
     fn bindings(&self) -> Bindings<Self> {
         let contract = &self.contract;
@@ -223,14 +229,19 @@ fn apply(map: &ArgumentMap, mut given: Arguments) -> Arguments {
     map.iter().filter_map(argument).collect()
 }
 
-/// The tool applies its own defaults, so the gate fills none in.
+/// The tool applies its own defaults, so the gate fills none in. Null would pass every limit, so
+/// it is refused: a parameter that may be null may be left out instead.
 fn parameters(input: &Shape) -> Shape {
     let mut shape = input.clone();
     match &mut shape.kind {
         Kind::Object(fields) if fields.is_empty() => return <()>::shape(),
-        Kind::Object(fields) => fields
-            .iter_mut()
-            .for_each(|it| it.shape.default_is_implied = true),
+        Kind::Object(fields) => {
+            for field in fields {
+                field.required &= !std::mem::take(&mut field.shape.nullable);
+                field.shape.default.take_if(|it| it.is_null());
+                field.shape.default_is_implied = true;
+            }
+        }
         _ => {}
     }
     shape

@@ -146,13 +146,39 @@ impl Bridge {
 
     fn abandon(&self, request: &Request) {
         if let Some(stage) = self.0.state.lock().stage(request) {
-            *stage = Stage::Abandoned;
+            *stage = Stage::Unwatched;
         }
-        let (lane, id) = (request.lane, request.id);
-        // With no thread to watch it, the request stays owned, which is the safe side.
-        _ = self.start("mhp-mcp-retirement", move |it| {
-            it.await_retirement(lane, id)
+        self.watch_abandoned();
+    }
+
+    /// Starts a watcher for each abandoned request that has none. If that fails, the request stays
+    /// owned, and the next transaction or close tries again.
+    pub(super) fn watch_abandoned(&self) {
+        let unwatched = self.0.state.lock().owned.each_ref().map(|owned| {
+            owned
+                .as_ref()
+                .is_some_and(|it| matches!(it.stage, Stage::Unwatched))
         });
+        for lane in [Lane::Ordinary, Lane::Protective] {
+            if unwatched[lane as usize] {
+                _ = self.start("mhp-mcp-retirement", move |it| it.watch(lane));
+            }
+        }
+    }
+
+    fn watch(&self, lane: Lane) {
+        let id = match &mut self.0.state.lock().owned[lane as usize] {
+            Some(Owned {
+                id,
+                stage: stage @ Stage::Unwatched,
+                ..
+            }) => {
+                *stage = Stage::Abandoned;
+                *id
+            }
+            _ => return,
+        };
+        self.await_retirement(lane, id);
     }
 
     fn await_retirement(&self, lane: Lane, id: RequestId) {

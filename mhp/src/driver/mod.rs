@@ -43,6 +43,9 @@ pub trait Driver: Send + Sync + Sized + 'static {
     /// The way to its instrument.
     type Link: crate::link::Link;
 
+    /// Whether a typed request leaves out each parameter that is `None`, and does not send null.
+    const OMITS_NONE: bool = false;
+
     /// Its capabilities. Called once, before the device starts.
     fn bindings(&self) -> Bindings<Self>;
 }

@@ -1,6 +1,8 @@
+use std::io::{self, BufRead};
 use std::time::Duration;
 
 use mhp::http::Http;
+use rustix::net::sockopt::set_socket_recv_buffer_size;
 use serde_json::json;
 
 use crate::caller::{Caller, JSON, set_speed};
@@ -62,4 +64,22 @@ fn a_body_that_is_cut_short_runs_nothing() {
 fn a_patience_without_end_is_taken() {
     let (server, ..) = serve_with(Http::at(0).patience(Duration::MAX));
     Caller::of(&server).ok("ping", json!({}));
+}
+
+#[test]
+fn replies_that_nobody_reads_cost_the_oldest_their_connections() {
+    let (server, ..) = serve();
+    // A reply repeats its id in ASCII, and 12 MB is more than a socket takes unread.
+    let id = "é".repeat(2_000_000);
+    let ping = format!(r#"{{"id": "{id}", "method": "ping"}}"#);
+    let mut callers = [(); 7].map(|()| {
+        let mut caller = Caller::of(&server);
+        set_socket_recv_buffer_size(caller.stream.get_ref(), 64 << 10).unwrap();
+        caller.send("POST /rpc", &ping);
+        caller.stream.fill_buf().unwrap();
+        caller
+    });
+    assert_eq!(callers[6].reply().status, 200);
+    let oldest = io::copy(&mut callers[0].stream, &mut io::sink());
+    assert!(oldest.unwrap() < 12_000_000);
 }

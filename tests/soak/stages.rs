@@ -261,7 +261,9 @@ impl Soak {
             .collect();
         for (tag, outcome) in self.logged.lock().unwrap().iter() {
             let line = lines.get(&Some(u64::from(*tag))).copied().flatten();
-            assert_eq!(line, Some(*outcome), "the run log's word on dose {tag}");
+            // The lab watches a job too, and may hear of its end just before a kill.
+            let agrees = line.is_some_and(|it| it == *outcome || *outcome == Outcome::Unknown);
+            assert!(agrees, "{outcome:?} dose {tag} is logged as {line:?}");
         }
         println!("{} lines in the run log", log.entries.len());
     }

@@ -91,7 +91,12 @@ fn rehearsal(preview: &Preview) -> Report {
     let obstacles = &preview.obstacles;
     let holder = obstacles.lease_held_by.as_ref();
     let lines = [
-        Some(format!("would {preview}")),
+        Some(match preview.operation {
+            Operation::Reset if !obstacles.needs_approval => {
+                format!("would reset {}", preview.device)
+            }
+            _ => format!("would {preview}"),
+        }),
         (obstacles.needs_approval).then(|| "a person must confirm it".to_owned()),
         holder.map(|holder| format!("session {holder} holds the lease")),
         obstacles.busy_now.clone(),

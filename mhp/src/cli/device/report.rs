@@ -63,6 +63,10 @@ impl Report {
         }
     }
 
+    pub(super) fn ending(self, exit: Exit) -> Self {
+        Self { exit, ..self }
+    }
+
     /// Adds a line for a person on what to do next.
     pub(super) fn advising(mut self, advice: &str) -> Self {
         self.complaint = format!("{}\n{advice}", self.complaint);

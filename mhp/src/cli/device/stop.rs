@@ -3,6 +3,7 @@
 use super::Task;
 use super::report::{Exit, Report};
 use super::target::Target;
+use crate::rpc::Remote;
 
 const GO_AND_LOOK: &str = "The instrument may still be running. Check it yourself.";
 
@@ -16,7 +17,16 @@ pub(in crate::cli) struct Estop {
 impl Task for Estop {
     fn run(self, target: &Target) -> Result<Report, Report> {
         let unstopped = |report: Report| report.with("stopped", false).advising(GO_AND_LOOK);
-        let device = target.connect().map_err(unstopped)?;
+        let device = target.connect().map_err(|report| {
+            let is_url = |remote: &Remote| remote.target().starts_with("http");
+            let remote = target.remote().ok().filter(is_url);
+            unstopped(match remote.is_some_and(|it| it.leave_stop(&self.reason)) {
+                true => report
+                    .advising("A stop was sent all the same.")
+                    .ending(Exit::Unknown),
+                false => report,
+            })
+        })?;
         let stop = device.estop(&self.reason);
         let stop = stop.map_err(|error| unstopped(Report::error(Exit::Unknown, &error)))?;
         let report = stop.report();

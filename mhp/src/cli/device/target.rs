@@ -36,7 +36,7 @@ pub(super) struct Target {
 pub(super) struct Description(pub(super) Value);
 
 impl Target {
-    pub(super) fn connect(&self) -> Result<Device<Untyped>, Report> {
+    pub(super) fn remote(&self) -> Result<Remote, Report> {
         let mut remote = Remote::new(&self.target).timeout(self.timeout);
         if let Some(file) = &self.token_file {
             remote = remote.token(read_file(file)?.trim());
@@ -44,7 +44,11 @@ impl Target {
         if let Some(file) = &self.ca_file {
             remote = remote.ca_file(file);
         }
-        Device::connect(remote).map_err(|error| match error.kind() {
+        Ok(remote)
+    }
+
+    pub(super) fn connect(&self) -> Result<Device<Untyped>, Report> {
+        Device::connect(self.remote()?).map_err(|error| match error.kind() {
             ErrorKind::InvalidParams => Report::error(Exit::Usage, &error),
             _ => Report::error(Exit::Failed, &error),
         })

@@ -3,15 +3,15 @@
 use std::io;
 use std::sync::Arc;
 
-use axum::Router;
 use axum::extract::{Request, State};
 use axum::http::StatusCode;
 use axum::response::Response;
 use axum::routing::post;
+use axum::{Extension, Router};
 use tokio::sync::Semaphore;
 
-use super::calls::{MOST_THREADS, enter, on_thread};
-use super::routes::{Bodies, Refusal, reply_response, status_of};
+use super::calls::{Caller, MOST_THREADS, enter, on_thread};
+use super::routes::{Bodies, Refusal, status_of};
 use super::{Listener, Server};
 use crate::rpc::Call;
 use crate::rpc::desk::{Desk, reply};
@@ -46,6 +46,7 @@ impl Server {
 
 async fn rpc<T: Desk + Send + Sync + 'static>(
     State(counter): State<Arc<Counter<T>>>,
+    Extension(caller): Extension<Caller>,
     request: Request,
 ) -> Result<Response, Refusal> {
     let (frame, _place) = counter.bodies.read(request).await?;
@@ -54,7 +55,7 @@ async fn rpc<T: Desk + Send + Sync + 'static>(
         let (call, mut out) = (Call::parse(&frame), Vec::new());
         let status = status_of(&call);
         reply(&counter.desk, call, &mut out);
-        reply_response(status, out)
+        counter.bodies.respond(status, out, caller.seat)
     };
     on_thread(worker, answer).await
 }

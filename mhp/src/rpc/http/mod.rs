@@ -12,6 +12,7 @@ mod desk;
 mod feed;
 mod routes;
 mod seats;
+mod unread;
 
 use std::io;
 use std::net::SocketAddr;

@@ -17,6 +17,8 @@ use tokio::time::timeout;
 
 use super::calls::{Caller, Calls};
 use super::feed::Feed;
+use super::seats::Seat;
+use super::unread::Unread;
 use crate::codec::json::Bounds;
 use crate::record::ErrorKind;
 use crate::rpc::Call;
@@ -31,8 +33,9 @@ struct Routes {
     bodies: Bodies,
 }
 
-/// Reads the bodies of calls, within their bounds.
+/// Keeps the bodies of calls and of their replies within their bounds.
 pub(super) struct Bodies {
+    unread: Unread,
     large: Semaphore,
     patience: Duration,
 }
@@ -66,10 +69,8 @@ async fn rpc(
         Some(_) => routes.calls.aside(move |_| Call::parse(&frame)).await?,
     };
     let status = status_of(&call);
-    Ok(reply_response(
-        status,
-        routes.calls.answer(call, &caller).await?,
-    ))
+    let reply = routes.calls.answer(call, &caller).await?;
+    Ok(routes.bodies.respond(status, reply, caller.seat))
 }
 
 pub(super) fn status_of(call: &Call) -> StatusCode {
@@ -77,13 +78,6 @@ pub(super) fn status_of(call: &Call) -> StatusCode {
         Err(error) if error.kind() == ErrorKind::Parse => StatusCode::BAD_REQUEST,
         _ => StatusCode::OK,
     }
-}
-
-pub(super) fn reply_response(status: StatusCode, mut reply: Vec<u8>) -> Response {
-    if reply.is_empty() {
-        reply.extend(b"{}");
-    }
-    json_response(status, reply)
 }
 
 async fn events(
@@ -106,7 +100,7 @@ async fn descriptor(
         described.map(|descriptor| descriptor.to_string())
     });
     let descriptor = described.await?.map_err(|_| Refusal::BROKEN)?;
-    Ok(json_response(StatusCode::OK, descriptor))
+    Ok((routes.bodies).respond(StatusCode::OK, descriptor.into(), caller.seat))
 }
 
 /// A whole body, and its place if it is large.
@@ -115,7 +109,24 @@ type Frame<'a> = (Vec<u8>, Option<SemaphorePermit<'a>>);
 impl Bodies {
     pub(super) fn new(patience: Duration) -> Self {
         let large = Semaphore::new(MOST_LARGE_BODIES);
-        Self { large, patience }
+        let unread = Unread::default();
+        Self {
+            unread,
+            large,
+            patience,
+        }
+    }
+
+    pub(super) fn respond(
+        &self,
+        status: StatusCode,
+        mut reply: Vec<u8>,
+        to: Arc<Seat>,
+    ) -> Response {
+        if reply.is_empty() {
+            reply.extend(b"{}");
+        }
+        json_response(status, self.unread.hold(reply, to))
     }
 
     pub(super) async fn read(&self, request: Request) -> Result<Frame<'_>, Refusal> {

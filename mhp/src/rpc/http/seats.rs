@@ -47,7 +47,7 @@ impl Seats {
         if let Some((_, place)) = quiet.min()
             && let Some(seat) = self.0.swap_remove(place).upgrade()
         {
-            seat.evicted.notify_one();
+            seat.evict();
         }
     }
 }
@@ -60,6 +60,10 @@ impl Seat {
     pub(super) fn occupy(&self) -> Occupied<'_> {
         *self.quiet_since.lock() = None;
         Occupied(self)
+    }
+
+    pub(super) fn evict(&self) {
+        self.evicted.notify_one();
     }
 
     pub(super) async fn evicted(&self) {

@@ -232,6 +232,8 @@ impl Endpoint {
             "; make the device's certificate with `basicConstraints=CA:FALSE`"
         } else if why.contains("UnknownIssuer") {
             "; give its certificate, or its authority's, as the CA file"
+        } else if why.contains("InvalidContentType") {
+            "; it speaks no TLS, so try http://"
         } else {
             ""
         };

@@ -86,6 +86,16 @@ impl Remote {
         Session::start(wire, inbox, expected).map(Device::over)
     }
 
+    /// Sends a stop to a server that does not answer, which reads it if it wakes.
+    #[cfg(feature = "cli")]
+    pub(crate) fn leave_stop(&self, reason: &str) -> bool {
+        let stop = serde_json::json!({"reason": session::brief(reason)});
+        http::Http::new(self, &Arc::default()).is_ok_and(|http| {
+            let answer = Wire::new(Box::new(http), self.timeout).call("safety/estop", &stop);
+            !matches!(answer, Err(wire::Failure::NotSent(_)))
+        })
+    }
+
     fn transport(&self, inbox: &Arc<Inbox>) -> Result<Box<dyn Transport>, Error> {
         match self.target.split_once(':') {
             Some(("stdio", command)) => Ok(Box::new(stdio::Stdio::start(

@@ -128,6 +128,10 @@ impl Session {
     }
 }
 
+pub(super) fn brief(reason: &str) -> &str {
+    &reason[..reason.floor_char_boundary(MOST_REASON_BYTES)]
+}
+
 fn open_command(wire: &Wire) -> Result<CommandId, Error> {
     let mut opened = wire.insist("commands/open", &json!({}))?;
     decode(take(&mut opened, "commandId"))
@@ -230,7 +234,7 @@ impl Backend for Session {
     }
 
     fn estop(&self, reason: &str) -> Result<StopReport, Error> {
-        let reason = &reason[..reason.floor_char_boundary(MOST_REASON_BYTES)];
+        let reason = brief(reason);
         let answer = self.wire.insist("safety/estop", &json!({"reason": reason}));
         self.inbox.upset();
         Ok(self.vouch_for(decode(answer?)?))

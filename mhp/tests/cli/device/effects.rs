@@ -191,3 +191,12 @@ fn a_lost_reply_is_reconciled_and_the_dose_is_not_repeated() {
     run(&lossy, "invoke dispense volume=0.1").says(0, "volume 0.1 mL");
     assert_eq!((lost.try_iter().count(), probe.look().doses), (1, 1));
 }
+
+#[test]
+fn a_server_that_has_stalled_finds_the_stop_when_it_wakes() {
+    let stalled = TcpListener::bind("127.0.0.1:0").unwrap();
+    let url = format!("http://{}", stalled.local_addr().unwrap());
+    run(&url, "estop --timeout 1").says(4, "sent all the same");
+    let mut waiting = stalled.incoming().flatten().flat_map(io::read_to_string);
+    assert!(waiting.any(|request| request.contains("safety/estop")));
+}

@@ -227,3 +227,22 @@ fn a_status_may_have_fewer_channels() {
     assert_eq!(status["channels"].as_object().unwrap().len(), 2);
     assert_eq!(rig.tools(Lane::Ordinary), ["get_status"]);
 }
+
+#[test]
+fn stored_json_that_fills_its_bound_is_kept_byte_for_byte() {
+    let text = r#"{"note": "µµµµµµµµ", "mode": "OFF"}"#;
+    let scenario = once("get_cursor_values", [Step::Text(text.into())]);
+    let rig = Rig::with(scenario, |it| {
+        let tool = it
+            .tools
+            .iter_mut()
+            .find(|it| it.name == "get_cursor_values");
+        tool.unwrap().max_bytes = text.len();
+    });
+    let stored = done(&rig.scope, "get_cursor_values", json!({}));
+    let path = json!({"path": stored["artifact_ref"]["uri"]});
+    assert_eq!(
+        rig.scope.query("resources/read", path).unwrap()["text"],
+        text
+    );
+}

@@ -63,7 +63,7 @@ fn the_declared_outputs_accept_every_recorded_result_but_a_garbled_one() {
             _ => Step::Text(result.to_string()),
         };
         let mut params = case["arguments"].as_object().unwrap().clone();
-        params.retain(|name, _| !name.starts_with("position_"));
+        params.retain(|name, value| !name.starts_with("position_") && !value.is_null());
         let receipt = attempt(&Rig::new(once(tool, [step])).scope, tool, params.into()).unwrap();
         // The server passes a measurement on as text when the scope's reply is no number.
         let is_garbled = result["value"].is_string();

@@ -10,9 +10,9 @@ use std::thread;
 
 use libtest_mimic::{Arguments, Trial};
 use mhp::controlled::stdio::{OwnedStdioTransport, OwnerState, StdioBudget};
-use mhp::controlled::{Bridge, Peer};
-use mhp::{DeviceState, ErrorKind, Outcome};
-use mhp_fixtures::rigol::{self, Scenario, Step};
+use mhp::controlled::{Bridge, McpClientDriver, Peer};
+use mhp::{Device, DeviceState, ErrorKind, Outcome};
+use mhp_fixtures::rigol::{self, Rigol, Scenario, Step};
 use rustix::process::{Pid, Signal, kill_process};
 use serde_json::json;
 use support::*;
@@ -25,17 +25,21 @@ struct Rig {
     directory: TempDir,
 }
 
+fn private_directory() -> TempDir {
+    let private = fs::Permissions::from_mode(0o700);
+    tempfile::Builder::new()
+        .permissions(private)
+        .tempdir()
+        .unwrap()
+}
+
 impl Rig {
     fn new(scenario: Scenario) -> Self {
         Self::within(StdioBudget::default(), scenario)
     }
 
     fn within(budget: StdioBudget, scenario: Scenario) -> Self {
-        let private = fs::Permissions::from_mode(0o700);
-        let directory = tempfile::Builder::new()
-            .permissions(private)
-            .tempdir()
-            .unwrap();
+        let directory = private_directory();
         scenario.save(&directory).unwrap();
         let child = Arc::new(OwnedStdioTransport::new(&directory, budget).unwrap());
         let bridge = Bridge::new(child.clone());
@@ -205,6 +209,28 @@ fn a_stop_passes_a_held_call_and_a_healthy_child_settles_it_afterwards() {
     assert_eq!(rig.scope.read_named("trigger_status").unwrap(), "STOP");
 }
 
+fn with_no_stop_declared_a_person_resets_a_child_that_has_not_started() {
+    let directory = private_directory();
+    let child = Arc::new(OwnedStdioTransport::new(&directory, StdioBudget::default()).unwrap());
+    let mut declaration = Rigol::declaration();
+    (declaration.safety, declaration.request_timeout_ms) = (None, 30_000);
+    let builder = Device::builder(McpClientDriver::new(declaration.compile().unwrap()));
+    let scope = builder
+        .link(Bridge::new(child.clone()))
+        .start()
+        .unwrap()
+        .untyped();
+    _ = scope.estop("test");
+    assert_eq!(scope.status().unwrap().state, DeviceState::Estop);
+    assert_eq!(
+        reset(&scope, false).unwrap_err().kind(),
+        ErrorKind::ApprovalRequired
+    );
+    reset(&scope, true).unwrap();
+    assert_eq!(child.state(), OwnerState::New);
+    done(&scope, "identify", json!({}));
+}
+
 fn close_revokes_the_proof_at_once() {
     let rig = Rig::new(Scenario::default());
     rig.prove_stop();
@@ -231,6 +257,7 @@ fn main() {
         a_child_that_exits_after_an_effect_proves_nothing,
         a_cancel_in_flight_is_unknown_and_fences,
         a_stop_passes_a_held_call_and_a_healthy_child_settles_it_afterwards,
+        with_no_stop_declared_a_person_resets_a_child_that_has_not_started,
         close_revokes_the_proof_at_once,
     ];
     libtest_mimic::run(&Arguments::from_args(), trials).exit();

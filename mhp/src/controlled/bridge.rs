@@ -168,6 +168,15 @@ impl Bridge {
         self.0.peer.while_live(commit)
     }
 
+    /// As [`while_live`](Self::while_live), but a peer that was never asked anything passes too.
+    /// It can have proved nothing, and with no stop declared nothing else would let a reset through.
+    pub(super) fn unless_lost(&self, commit: &mut dyn FnMut()) -> Result<(), String> {
+        if self.0.lender.get().is_some() || self.0.peer.loss().is_some() {
+            return self.while_live(commit);
+        }
+        self.0.state.lock().check_open().map(|()| commit())
+    }
+
     /// Waits for the lane, but not past `deadline`.
     pub(super) fn turn(&self, lane: Lane, is_job: bool, deadline: Instant) -> Result<Turn, String> {
         self.watch_abandoned();

@@ -123,10 +123,11 @@ impl McpClientDriver {
             (Content::Png(png), Destination::Png(room)) => {
                 json!(label(room, origin()).publish_checked(png)?)
             }
-            (Content::Json(value), Destination::Json(room)) => {
-                json!(label(room, origin()).publish_checked(&value)?)
+            (Content::Json(_, text), Destination::Json(room)) => {
+                // As it came: written anew, it could outgrow the bound that it met.
+                json!(label(room, origin()).publish_checked(text.into())?)
             }
-            (Content::Json(value), _) => value,
+            (Content::Json(value, _), _) => value,
             (Content::Text(text), _) => text.into(),
             (Content::Png(_), _) => return Err(Fault::new("an image cannot be given inline")),
         })

@@ -41,7 +41,7 @@ impl Link for McpLink {
     }
 
     fn is_connected(&self) -> bool {
-        self.while_live(&mut || {}).is_ok()
+        self.0.while_live(&mut || {}).is_ok()
     }
 
     fn is_simulated(&self) -> bool {
@@ -53,7 +53,7 @@ impl Link for McpLink {
     }
 
     fn while_live(&self, commit: &mut dyn FnMut()) -> Result<(), String> {
-        self.0.while_live(commit)
+        self.0.unless_lost(commit)
     }
 
     fn close(&self) {
@@ -154,7 +154,7 @@ impl<'a> Transaction<'a> {
         let Reading { tool, path } = reading;
         let answer = self.repeatable(link, self.tool(tool)?, &Arguments::new())?;
         let value = match &answer.content {
-            Content::Json(result) => value_at(result, path).cloned(),
+            Content::Json(result, _) => value_at(result, path).cloned(),
             Content::Text(_) | Content::Png(_) => None,
         };
         value.ok_or_else(|| Fault::new(format_args!("the result of `{tool}` has no `{path}`")))

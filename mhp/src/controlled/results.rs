@@ -22,7 +22,8 @@ pub struct Answer {
 
 pub(super) enum Content {
     Text(String),
-    Json(Value),
+    /// With the text that it was read from.
+    Json(Value, String),
     Png(Png),
 }
 
@@ -60,39 +61,40 @@ pub(super) fn open(
 pub(super) fn content(
     tool: &ToolSpec,
     arguments: &Arguments,
-    result: Map<String, Value>,
+    mut result: Map<String, Value>,
 ) -> Result<Content, String> {
-    let blocks = result.get("content").unwrap_or(&Value::Null);
+    let mut blocks = result.remove("content").unwrap_or_default();
     if result.get("isError").is_some_and(|it| it != false) {
         let said = blocks[0]["text"].as_str().unwrap_or("it does not say why");
         return Err(format!("the tool failed: {}", evidence(said)));
     }
-    let Some([block]) = blocks.as_array().map(Vec::as_slice) else {
+    let Some([block]) = blocks.as_array_mut().map(Vec::as_mut_slice) else {
         return Err("it must hold exactly one block of `content`".into());
     };
     let content = match &tool.output {
         Output::Png { max_pixels } => Content::Png(image(block, tool.max_bytes, *max_pixels)?),
         Output::Text { success_prefixes } => {
             let text = text(tool, block)?;
-            if !success_prefixes.is_empty() && !starts_with_any(text, success_prefixes) {
+            if !success_prefixes.is_empty() && !starts_with_any(&text, success_prefixes) {
                 return Err(format!(
                     "its text does not report success: {}",
-                    evidence(text)
+                    evidence(&text)
                 ));
             }
-            Content::Text(text.into())
+            Content::Text(text)
         }
         Output::Json { .. } => {
-            let value = envelope::parse(text(tool, block)?.as_bytes());
+            let text = text(tool, block)?;
+            let value = envelope::parse(text.as_bytes());
             let value = value.map_err(|why| format!("its text is not the declared JSON: {why}"))?;
             check_json(tool, arguments, &value)?;
-            Content::Json(value)
+            Content::Json(value, text)
         }
     };
     match (&content, result.get("structuredContent")) {
         (_, None) => Ok(content),
-        (Content::Json(text), Some(structured)) if text == structured => Ok(content),
-        (Content::Json(_), Some(_)) => Err("its `structuredContent` differs from its text".into()),
+        (Content::Json(value, _), Some(structured)) if value == structured => Ok(content),
+        (Content::Json(..), Some(_)) => Err("its `structuredContent` differs from its text".into()),
         (_, Some(_)) => Err("it has `structuredContent` beside its declared content; \
              two representations are refused, and neither is unwrapped"
             .into()),
@@ -106,14 +108,16 @@ pub(super) fn check_size(what: &str, size: usize, most: usize) -> Result<(), Str
     Ok(())
 }
 
-fn text<'a>(tool: &ToolSpec, block: &'a Value) -> Result<&'a str, String> {
-    let text = block["text"].as_str().filter(|_| block["type"] == "text");
-    let text = text.ok_or("its content is not text")?;
+fn text(tool: &ToolSpec, block: &mut Value) -> Result<String, String> {
+    let text = match block.get_mut("text").map(Value::take) {
+        Some(Value::String(text)) if block["type"] == "text" => text,
+        _ => return Err("its content is not text".into()),
+    };
     check_size("its text", text.len(), tool.max_bytes)?;
     if starts_with_any(text.trim_start(), &tool.error_prefixes) {
         return Err(format!(
             "the tool reported an error as text: {}",
-            evidence(text)
+            evidence(&text)
         ));
     }
     match text.trim().is_empty() {

@@ -89,13 +89,13 @@ impl<T: Schema + Serialize> Room<'_, ArtifactRef<T>> {
         let content = json::to_value(content)?;
         (T::shape().check("artifact", &content))
             .map_err(|why| Fault::new(format_args!("the driver broke its own shape: {why}")))?;
-        self.publish_checked(&content)
+        let mut text = Vec::new();
+        json::write(&mut text, &content)?;
+        self.publish_checked(text)
     }
 
-    pub(crate) fn publish_checked(self, content: &Value) -> Result<ArtifactRef<T>, Fault> {
-        let mut bytes = Vec::new();
-        json::write(&mut bytes, content)?;
-        self.stage(Artifact::JSON, bytes).map(ArtifactRef::new)
+    pub(crate) fn publish_checked(self, text: Vec<u8>) -> Result<ArtifactRef<T>, Fault> {
+        self.stage(Artifact::JSON, text).map(ArtifactRef::new)
     }
 }
 

@@ -9,7 +9,7 @@ use mhp_fixtures::gc::Gc;
 use serde_json::{Value, json};
 
 use crate::python::Python;
-use crate::race::{race, time};
+use crate::race::{medians, print_cost, race, time};
 
 pub fn run(python: &Python) -> Result<()> {
     for (count, rounds) in [(100, 11), (10_000, 1)] {
@@ -47,13 +47,19 @@ pub fn run(python: &Python) -> Result<()> {
             let history = package.join("methods/project-0/method-0.history.jsonl");
             ensure!(fs::read_to_string(history)?.lines().count() == 1999);
             let (mut long, mut short) = (2000.., 1..);
-            race(
-                "A save over 2,000 versions, against over a few",
-                "flat",
+            let [long, short] = medians(
                 21,
-                &mut || time(1, |_| save(&warm, 0, long.next().unwrap_or_default())),
-                &mut || time(1, |_| save(&warm, 1, short.next().unwrap_or_default())),
+                [
+                    &mut || time(1, |_| save(&warm, 0, long.next().unwrap_or_default())),
+                    &mut || time(1, |_| save(&warm, 1, short.next().unwrap_or_default())),
+                ],
             )?;
+            print_cost(
+                "A save over 2,000 versions",
+                long,
+                ("over a few", short),
+                "flat",
+            );
         }
     }
     Ok(())

@@ -1,6 +1,6 @@
 //! Building and searching a directory, on the same cards.
 
-#[path = "../../../tests/directory/cards.rs"]
+#[path = "../../tests/directory/cards.rs"]
 mod cards;
 
 use anyhow::{Result, ensure};

@@ -10,10 +10,14 @@ from pathlib import Path
 from typing import Any
 
 import openmhp
+import pyvisa
+from openmhp import discovery
 from openmhp.client import Device, LocalDevice, connect
 from openmhp.devices.sim_gc import SimGC
+from openmhp.devices.sim_thermocycler import SimThermocycler
 from openmhp.directory import Directory
 from openmhp.package import load_package
+from openmhp.transport import serve_http
 
 
 def timed(count: int, call: Callable[[int], object]) -> float:
@@ -29,24 +33,24 @@ def copy_package(name: str, scratch: str) -> str:
 
 
 @functools.cache
-def device(package: str) -> Device:
-    return connect(f"pkg:{package}")
+def device(target: str) -> Device:
+    return connect(target)
 
 
-def read(package: str, count: int, signal: str) -> float:
-    local = device(package)
-    return timed(count, lambda _: local.read(signal))
+def read(target: str, count: int, signal: str) -> float:
+    client = device(target)
+    return timed(count, lambda _: client.read(signal))
 
 
-def write(package: str, count: int) -> float:
-    local = device(package)
-    return timed(count, lambda index: local.write("lid_heater", index % 2 == 0))
+def write(target: str, count: int) -> float:
+    client = device(target)
+    return timed(count, lambda index: client.write("lid_heater", index % 2 == 0))
 
 
-def invoke(package: str, count: int) -> float:
+def invoke(target: str, count: int) -> float:
     """Yields to the job between polls, where the client's default would sleep 0.2 s."""
-    local = device(package)
-    return timed(count, lambda _: local.wait(local.invoke("close_lid"), poll=0))
+    client = device(target)
+    return timed(count, lambda _: client.wait(client.invoke("close_lid"), poll=0))
 
 
 def load(package: str, count: int) -> float:
@@ -85,6 +89,22 @@ def search(count: int, query: str, cls: str | None) -> float:
     return timed(count, lambda _: directory.search(query, cls=cls, live=False))
 
 
+@functools.cache
+def meter(port: int) -> Any:
+    address = f"TCPIP::127.0.0.1::{port}::SOCKET"
+    ends = {"read_termination": "\n", "write_termination": "\n"}
+    return pyvisa.ResourceManager("@py").open_resource(address, **ends)
+
+
+def query(port: int, count: int) -> float:
+    instrument = meter(port)
+    return timed(count, lambda _: float(instrument.query("VOLT?")))
+
+
+if sys.argv[1:]:
+    # Or it would announce itself to the network.
+    discovery.advertise = lambda *_: False
+    serve_http(SimThermocycler(), "127.0.0.1", int(sys.argv[1]))
 for line in sys.stdin:
     function, args = json.loads(line)
     print(json.dumps(globals()[function](*args)), flush=True)

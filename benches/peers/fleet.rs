@@ -8,6 +8,10 @@ use anyhow::{Result, ensure};
 use mhp::lab::{Lab, Stopped};
 use mhp::{Device, Vendor};
 
+use crate::python::Python;
+use crate::race::{medians, print_cost};
+
+pub const AS_MOTOR: &str = "as-motor";
 const DEVICES: u64 = 100;
 const ROUNDS: usize = 11;
 
@@ -27,22 +31,18 @@ impl mhp::link::Sdk for Brake {
 #[device(estop = |_, link| link.effect(|brake| { sleep(brake.0); Ok(()) }))]
 struct Motor;
 
-fn main() -> Result<ExitCode> {
-    let arguments: Vec<String> = std::env::args().collect();
-    if let [_, flag, ms] = &arguments[..]
-        && flag == "--motor"
-    {
-        let time = Duration::from_millis(ms.parse()?);
-        let motor = Device::builder(Motor).link(move || Ok(Brake(time)));
-        return Ok(motor.simulated().main_with([]));
-    }
+pub fn motor(milliseconds: u64) -> ExitCode {
+    let brake = move || Ok(Brake(Duration::from_millis(milliseconds)));
+    Device::builder(Motor).link(brake).simulated().main_with([])
+}
 
+pub fn run(_: &Python) -> Result<()> {
     // Motor n brakes in n milliseconds.
     let (home, program) = (tempfile::tempdir()?, std::env::current_exe()?);
     let owner = (1..=DEVICES).fold(Lab::builder().home(home.path()), |lab, n| {
         lab.target(
             n.to_string(),
-            format!("stdio:'{}' --motor {n}", program.display()),
+            format!("stdio:'{}' {AS_MOTOR} {n}", program.display()),
         )
     });
     let owner = owner.open()?;
@@ -71,30 +71,23 @@ fn main() -> Result<ExitCode> {
         })?;
         Ok(took)
     };
-    let mut times = [const { Vec::new() }; 3];
-    for _ in 0..ROUNDS {
-        times[0].push(time(1, &|| {
-            Vec::from_iter(owner.estop(&DEVICES.to_string(), "bench"))
-        })?);
-        times[1].push(time(DEVICES, &|| owner.estop_all("bench"))?);
-        times[2].push(time(DEVICES, &|| stranger.estop_all("bench"))?);
+    let [slowest, all, relayed] = medians(
+        ROUNDS,
+        [
+            &mut || {
+                time(1, &|| {
+                    Vec::from_iter(owner.estop(&DEVICES.to_string(), "bench"))
+                })
+            },
+            &mut || time(DEVICES, &|| owner.estop_all("bench")),
+            &mut || time(DEVICES, &|| stranger.estop_all("bench")),
+        ],
+    )?;
+    for (case, ours) in [
+        ("Stopping 100 devices", all),
+        ("The same, from another client", relayed),
+    ] {
+        print_cost(case, ours, ("the slowest alone", slowest), "about as long");
     }
-    let medians = times.map(|mut times| {
-        times.sort_by(f64::total_cmp);
-        times[ROUNDS / 2]
-    });
-    println!("| Stop | Median | Against the slowest |\n|---|---|---|");
-    let cases = [
-        "The slowest alone",
-        "All 100",
-        "All 100, relayed by their owner",
-    ];
-    for (case, median) in cases.iter().zip(medians) {
-        println!(
-            "| {case} | {:.1} ms | {:.2}x |",
-            median * 1e3,
-            median / medians[0]
-        );
-    }
-    Ok(ExitCode::SUCCESS)
+    Ok(())
 }

@@ -1,28 +1,25 @@
 //! From starting an MCP server to its first tool result.
 
-use std::path::Path;
 use std::process::Command;
 
 use anyhow::{Result, ensure};
 use serde_json::{Value, json};
 
+use crate::programs;
 use crate::python::Python;
 use crate::race::{race, time};
 use crate::stdio::Server;
 
 pub fn run(python: &Python) -> Result<()> {
-    let sim = env!("CARGO_BIN_EXE_mhp-sim");
-    let mhp = Path::new(sim).with_file_name("mhp");
-    ensure!(
-        mhp.exists(),
-        "first run `cargo build --release -p mhp --features cli`"
-    );
+    let mhp = programs::path("mhp")?;
     let scratch = tempfile::tempdir()?;
     let package = python.package("thermocycler-01", scratch.path())?;
-    let package = package.display();
     // Python's server runs the device in its own process, and ours has to start another.
-    let ours = format!("thermocycler-01=stdio:'{sim}' thermocycler --package '{package}'");
-    let theirs = format!("thermocycler-01=pkg:{package}");
+    let ours = format!(
+        "thermocycler-01={}",
+        programs::target(&programs::thermocycler(&package)?)
+    );
+    let theirs = format!("thermocycler-01=pkg:{}", package.display());
 
     let status = json!({"name": "mhp_lab", "arguments": {"op": "status"}});
     let read = json!({"name": "mhp_read", "arguments": {"device": "thermocycler-01"}});
@@ -38,7 +35,7 @@ pub fn run(python: &Python) -> Result<()> {
                 first_result(server, &call)
             },
             &mut || {
-                let mut server = python.mcp_server();
+                let mut server = python.script("mhp-mcp");
                 server.args(&[&theirs][..devices]);
                 server.env("OPENMHP_HOME", scratch.path().join("theirs"));
                 first_result(server, &call)

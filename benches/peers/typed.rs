@@ -7,7 +7,7 @@ use mhp_fixtures::thermocycler::Thermocycler;
 use serde_json::json;
 
 use crate::python::Python;
-use crate::race::{race, time};
+use crate::race::{medians, print_cost, race, time};
 
 const ROUNDS: usize = 21;
 const CALLS: usize = 5000;
@@ -19,43 +19,35 @@ pub fn run(python: &Python) -> Result<()> {
         let (builder, _) = Thermocycler::simulated(Speed::default());
         Ok(builder.package(Package::open(&package)?))
     };
-    let device = builder()?.start()?;
+    let (device, theirs) = (builder()?.start()?, format!("pkg:{}", package.display()));
 
     race(
-        "Typed read of a query",
+        "A read over the link",
         "10x",
         ROUNDS,
         &mut || time(CALLS, |_| Ok(device.read(Thermocycler::LID_CLOSED)?)),
-        &mut || python.call("read", json!([package, CALLS, "lid_closed"])),
+        &mut || python.call("read", json!([theirs, CALLS, "lid_closed"])),
     )?;
     race(
-        "Typed read of a cell",
+        "A read of a cell",
         "10x",
         ROUNDS,
         &mut || time(CALLS, |_| Ok(device.read(Thermocycler::CYCLE)?)),
-        &mut || python.call("read", json!([package, CALLS, "cycle"])),
+        &mut || python.call("read", json!([theirs, CALLS, "cycle"])),
     )?;
     race(
-        "Typed write",
+        "A write",
         "10x",
         ROUNDS,
         &mut || write(&device, CALLS),
-        &mut || python.call("write", json!([package, CALLS])),
+        &mut || python.call("write", json!([theirs, CALLS])),
     )?;
-    let mut invoke = || {
-        let mut control = Some(device.control()?);
-        time(CALLS, |_| {
-            let request = control.take().context("no control")?;
-            control = Some(request.invoke(Thermocycler::CLOSE_LID, ()).run()?.0);
-            Ok(())
-        })
-    };
     race(
-        "Typed invoke, to finished",
+        "Invoke to finished",
         "4x",
         ROUNDS,
-        &mut invoke,
-        &mut || python.call("invoke", json!([package, 100])),
+        &mut || invoke(&device, CALLS),
+        &mut || python.call("invoke", json!([theirs, 100])),
     )?;
     race(
         "Package load",
@@ -66,23 +58,31 @@ pub fn run(python: &Python) -> Result<()> {
     )?;
 
     let marked = || Ok::<_, anyhow::Error>(builder()?.state(scratch.path()).start()?);
-    race(
-        "One write that syncs the marker, against no marker",
-        "",
-        ROUNDS,
-        &mut || write(&marked()?, 1),
-        &mut || write(&builder()?.start()?, 1),
-    )?;
-    race(
-        "A write in a burst of 5,000 with the marker, against no marker",
-        "",
-        ROUNDS,
-        &mut || write(&marked()?, CALLS),
-        &mut || write(&device, CALLS),
-    )
+    for (case, count) in [
+        ("One write that syncs the marker", 1),
+        ("A write in a burst of 5,000", CALLS),
+    ] {
+        let [with, without] = medians(
+            ROUNDS,
+            [&mut || write(&marked()?, count), &mut || {
+                write(&builder()?.start()?, count)
+            }],
+        )?;
+        print_cost(case, with, ("no marker", without), "");
+    }
+    Ok(())
 }
 
-fn write(device: &Device<Thermocycler>, count: usize) -> Result<f64> {
+pub fn invoke(device: &Device<Thermocycler>, count: usize) -> Result<f64> {
+    let mut control = Some(device.control()?);
+    time(count, |_| {
+        let request = control.take().context("no control")?;
+        control = Some(request.invoke(Thermocycler::CLOSE_LID, ()).run()?.0);
+        Ok(())
+    })
+}
+
+pub fn write(device: &Device<Thermocycler>, count: usize) -> Result<f64> {
     let mut control = Some(device.control()?);
     time(count, |index| {
         let request = control.take().context("no control")?;

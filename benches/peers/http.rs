@@ -1,18 +1,19 @@
 //! The HTTP server beside Python's, on loopback, each in a process of its own under one client.
-//!
-//! `MHP_PYTHON` names a Python that has `openmhp`.
 
 use std::io::{BufRead, BufReader, Read, Write};
 use std::net::{TcpListener, TcpStream};
-use std::process::{Child, Command, ExitCode, Stdio};
+use std::path::Path;
+use std::process::{Child, Command, Stdio};
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+use std::thread;
 use std::time::{Duration, Instant};
-use std::{env, thread};
 
-use anyhow::{Context, Result, bail, ensure};
-use mhp_fixtures::{Speed, thermocycler::Thermocycler};
+use anyhow::{Context, Result, ensure};
 
-const AS_SERVER: &str = "serve-as-driver";
+use crate::programs;
+use crate::python::Python;
+use crate::race::{duration, lead, medians, percentile, print_figure, print_row, race, time};
+
 const ROUNDS: usize = 20;
 const CALLS: usize = 100;
 const STOPS: usize = 300;
@@ -23,16 +24,31 @@ const WRITE: &str =
     r#"{"id":1,"method":"settings/write","params":{"name":"lid_heater","value":false}}"#;
 const STOP: &str = r#"{"id":1,"method":"safety/estop","params":{}}"#;
 
-struct Server {
+pub struct Server {
     child: Child,
     port: u16,
 }
 
 impl Server {
+    pub fn ours(package: &Path) -> Result<Self> {
+        Self::start(programs::thermocycler(package)?.arg("--http"))
+    }
+
+    pub fn pythons(python: &Python) -> Result<Self> {
+        Self::start(&mut python.http_server())
+    }
+
+    pub fn url(&self) -> String {
+        format!("http://127.0.0.1:{}", self.port)
+    }
+
     fn start(command: &mut Command) -> Result<Self> {
         let port = TcpListener::bind("127.0.0.1:0")?.local_addr()?.port();
         let command = command.arg(port.to_string()).env_remove("MHP_TOKEN");
-        let child = command.stdout(Stdio::null()).spawn()?;
+        let child = command
+            .stdout(Stdio::null())
+            .stderr(Stdio::null())
+            .spawn()?;
         let mut server = Self { child, port };
         while server.dial().is_err() {
             ensure!(server.child.try_wait()?.is_none(), "{command:?} ended");
@@ -95,12 +111,12 @@ impl Server {
         })
     }
 
-    /// Milliseconds for each stop, on a new connection, as from the command line.
+    /// Seconds for each stop, on a new connection, as from the command line.
     fn stops(&self) -> Result<Vec<f64>> {
         let mut stop = self.caller(STOP, false);
         let spaced = |_| {
             thread::sleep(Duration::from_millis(5));
-            Ok(seconds(&mut stop)? * 1e3)
+            time(1, |_| stop())
         };
         (0..STOPS).map(spaced).collect()
     }
@@ -113,35 +129,27 @@ impl Drop for Server {
     }
 }
 
-fn seconds(call: &mut impl FnMut() -> Result<()>) -> Result<f64> {
-    let start = Instant::now();
-    call().map(|()| start.elapsed().as_secs_f64())
-}
-
-fn percentile(samples: &mut [f64], percent: usize) -> f64 {
-    samples.sort_by(f64::total_cmp);
-    samples[(samples.len() * percent).div_ceil(100) - 1]
-}
-
-/// The servers take turns, so that other load on the machine falls on both.
-fn compare(servers: [&Server; 2], name: &str, body: &str) -> Result<()> {
-    let mut callers = servers.map(|server| (server.caller(body, true), Vec::new()));
-    for _ in 0..ROUNDS {
-        for (call, samples) in &mut callers {
-            for _ in 0..CALLS {
-                samples.push(seconds(call)? * 1e6);
-            }
-        }
-    }
-    let [ours, pythons] = callers.map(|(_, mut samples)| percentile(&mut samples, 50));
-    let ratio = pythons / ours;
-    println!("{name}, median: {ours:.0} us, Python {pythons:.0} us, {ratio:.1}x");
+fn compare(servers: [&Server; 2], case: &str, body: &str) -> Result<()> {
+    let [mut ours, mut pythons] = servers.map(|server| server.caller(body, true));
+    race(
+        case,
+        "5x",
+        ROUNDS,
+        &mut || time(CALLS, |_| ours()),
+        &mut || time(CALLS, |_| pythons()),
+    )?;
 
     let a_while = || thread::sleep(Duration::from_millis(700));
-    let rates = [(); 3].map(|()| servers.map(|server| server.under_load(4, body, a_while).1));
-    let [ours, pythons] = [0, 1].map(|which| percentile(&mut rates.map(|it| it[which]), 50));
-    let ratio = ours / pythons;
-    println!("{name}, 4 clients: {ours:.0}/s, Python {pythons:.0}/s, {ratio:.1}x");
+    let rate = |which: usize| Ok(servers[which].under_load(4, body, a_while).1);
+    let [ours, pythons] = medians(3, [&mut || rate(0), &mut || rate(1)])?;
+    let rates = (format!("{ours:.0}/s"), format!("openmhp {pythons:.0}/s"));
+    print_row([
+        &format!("{case}, by 4 clients"),
+        &rates.0,
+        &rates.1,
+        &lead(ours / pythons),
+        "10x",
+    ]);
     Ok(())
 }
 
@@ -157,37 +165,33 @@ fn stall(server: &Server) -> Result<TcpStream> {
     Ok(socket)
 }
 
-fn report_stops(when: &str, mut stops: Vec<f64>) {
-    let [median, p99] = [50, 99].map(|percent| percentile(&mut stops, percent));
-    println!("stop, {when}: median {median:.2} ms, p99 {p99:.2} ms");
+fn print_stops(case: &str, mut stops: Vec<f64>, goal: &str) {
+    let [median, p99] = [50, 99].map(|percent| duration(percentile(&mut stops, percent)));
+    print_figure(case, &format!("{median}, p99 {p99}"), goal);
 }
 
-fn main() -> Result<ExitCode> {
-    if env::args().nth(1).as_deref() == Some(AS_SERVER) {
-        let (driver, _) = Thermocycler::simulated(Speed::default());
-        return Ok(driver.main_with(env::args_os().skip(2)));
-    }
-    let Some(python) = env::var_os("MHP_PYTHON") else {
-        bail!("set MHP_PYTHON to a Python that has openmhp");
-    };
-    let ours = Server::start(Command::new(env::current_exe()?).args([AS_SERVER, "--http"]))?;
-    let script = include_str!("http_openmhp.py");
-    let pythons = Server::start(Command::new(python).args(["-c", script]))?;
-    compare([&ours, &pythons], "read of a cell", READ_CELL)?;
-    compare([&ours, &pythons], "read over the link", READ_LINK)?;
-    // Python's thermocycler has a watchdog.
+pub fn run(python: &Python) -> Result<()> {
+    let scratch = tempfile::tempdir()?;
+    let package = python.package("thermocycler-01", scratch.path())?;
+    let (ours, pythons) = (Server::ours(&package)?, Server::pythons(python)?);
+    compare([&ours, &pythons], "A read of a cell", READ_CELL)?;
+    compare([&ours, &pythons], "A read over the link", READ_LINK)?;
+    // The package has a watchdog.
     let acquire = r#"{"id":1,"method":"session/acquire","params":{"ttl":3600}}"#;
     ours.caller(acquire, false)()?;
     pythons.caller(acquire, false)()?;
-    compare([&ours, &pythons], "write", WRITE)?;
+    compare([&ours, &pythons], "A write", WRITE)?;
     drop(pythons);
 
-    report_stops("idle", ours.stops()?);
+    print_stops("A stop on a new connection, idle", ours.stops()?, "");
     let _stalled = stall(&ours)?;
     for (source, body) in [("a cell", READ_CELL), ("the link", READ_LINK)] {
-        let (stops, rate) = ours.under_load(200, body, || ours.stops());
-        let when = format!("a stalled subscriber and 200 clients reading {source} at {rate:.0}/s");
-        report_stops(&when, stops?);
+        let case = format!("The same, with a stalled subscriber and 200 clients reading {source}");
+        print_stops(
+            &case,
+            ours.under_load(200, body, || ours.stops()).0?,
+            "p99 within 10 ms of idle",
+        );
     }
-    Ok(ExitCode::SUCCESS)
+    Ok(())
 }

@@ -1,15 +1,15 @@
 //! Both servers as processes, on the same package and the same requests.
 
 use std::fs::{self, File};
-use std::io::{BufRead, BufReader, Write};
 use std::path::Path;
-use std::process::{Child, ChildStdout, Command, Stdio};
+use std::process::{Command, Stdio};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use serde_json::{Value, json};
 
+use crate::programs::{self, Lines};
 use crate::python::Python;
-use crate::race::{print_row, race, time};
+use crate::race::{lead, mebibytes, print_figure, print_row, race, time};
 
 const WRITES: usize = 200_000;
 const JOBS: usize = 1_000_000;
@@ -17,11 +17,7 @@ const JOBS: usize = 1_000_000;
 pub fn run(python: &Python) -> Result<()> {
     let scratch = tempfile::tempdir()?;
     let package = python.package("thermocycler-01", scratch.path())?;
-    let ours = || {
-        let mut server = Command::new(env!("CARGO_BIN_EXE_mhp-sim"));
-        server.args(["thermocycler", "--package"]).arg(&package);
-        server
-    };
+    let ours = || programs::thermocycler(&package);
     let theirs = || python.server(&package);
 
     let file = scratch.path().join("writes.jsonl");
@@ -35,41 +31,29 @@ pub fn run(python: &Python) -> Result<()> {
         "A write, of a file of 200,000 on stdio",
         "5x",
         3,
-        &mut || pipe(ours(), &file),
+        &mut || pipe(ours()?, &file),
         &mut || pipe(theirs(), &file),
     )?;
     race(
         "Start to first reply",
         "20x",
         11,
-        &mut || start(ours()),
+        &mut || start(ours()?),
         &mut || start(theirs()),
     )?;
 
-    let (mut server, peer) = (Server::start(ours())?, Server::start(theirs())?);
-    let (idle, peers) = (server.resident_mb()?, peer.resident_mb()?);
-    let megabytes = |size: f64| format!("{size:.1} MB");
-    print_row(
-        "Idle memory",
-        &megabytes(idle),
-        &megabytes(peers),
-        peers / idle,
-        "4x",
-    );
+    let (mut server, peer) = (Server::start(ours()?)?, Server::start(theirs())?);
+    let (idle, peers) = (server.resident()?, peer.resident()?);
+    let sizes = (format!("{idle:.1} MiB"), format!("openmhp {peers:.1} MiB"));
+    print_row(["Idle memory", &sizes.0, &sizes.1, &lead(peers / idle), "4x"]);
     server.call("session/acquire", json!({"ttl": 3600}))?;
     let mut after = |jobs: usize| {
         (0..jobs).try_for_each(|_| server.run_job())?;
-        server.resident_mb()
+        server.resident()
     };
     let (early, late) = (after(JOBS / 10)?, after(JOBS - JOBS / 10)?);
-    let case = "Memory after a million jobs, against after 100,000";
-    print_row(
-        case,
-        &megabytes(late),
-        &megabytes(early),
-        early / late,
-        "flat",
-    );
+    let sizes = format!("{early:.1} MiB, then {late:.1} MiB");
+    print_figure("Memory after 100,000 jobs, and a million", &sizes, "flat");
     Ok(())
 }
 
@@ -100,10 +84,7 @@ fn start(command: Command) -> Result<f64> {
     })
 }
 
-pub struct Server {
-    child: Child,
-    frames: BufReader<ChildStdout>,
-}
+pub struct Server(Lines);
 
 impl Server {
     fn start(command: Command) -> Result<Self> {
@@ -111,32 +92,26 @@ impl Server {
     }
 
     pub fn greet(mut command: Command, hello: Value) -> Result<Self> {
-        let command = command.stdin(Stdio::piped()).stdout(Stdio::piped());
-        let mut child = command.stderr(Stdio::null()).spawn()?;
-        let frames = BufReader::new(child.stdout.take().context("no stdout")?);
-        let mut server = Self { child, frames };
+        let mut server = Self(Lines::start(command.stderr(Stdio::null()))?);
         server.call("initialize", hello)?;
         Ok(server)
     }
 
     pub fn notify(&mut self, method: &str) -> Result<()> {
-        let requests = self.child.stdin.as_mut().context("no stdin")?;
         let frame = json!({"jsonrpc": "2.0", "method": method});
-        Ok(requests.write_all(format!("{frame}\n").as_bytes())?)
+        self.0.send(&format!("{frame}\n")).map(drop)
     }
 
     pub fn call(&mut self, method: &str, params: Value) -> Result<Value> {
-        let requests = self.child.stdin.as_mut().context("no stdin")?;
-        requests.write_all(request(1, method, params).as_bytes())?;
-        for line in (&mut self.frames).lines() {
-            let line = line?;
+        self.0.send(&request(1, method, params))?;
+        loop {
+            let line = self.0.receive()?;
             if !line.contains("notifications/") {
-                let result = serde_json::from_str::<Value>(&line)?["result"].take();
+                let result = serde_json::from_str::<Value>(line)?["result"].take();
                 ensure!(!result.is_null(), "{line}");
                 return Ok(result);
             }
         }
-        anyhow::bail!("the server has ended")
     }
 
     fn run_job(&mut self) -> Result<()> {
@@ -147,17 +122,7 @@ impl Server {
         Ok(())
     }
 
-    fn resident_mb(&self) -> Result<f64> {
-        let pid = self.child.id().to_string();
-        let report = Command::new("ps")
-            .args(["-o", "rss=", "-p", &pid])
-            .output()?;
-        Ok(str::from_utf8(&report.stdout)?.trim().parse::<f64>()? / 1024.0)
-    }
-}
-
-impl Drop for Server {
-    fn drop(&mut self) {
-        _ = self.child.wait();
+    fn resident(&self) -> Result<f64> {
+        mebibytes(&self.0.id().to_string(), "VmRSS")
     }
 }

@@ -1,21 +1,23 @@
 //! A waveform from a scope on loopback to its statistics: the time of a million points beside a
 //! bare socket, and the memory of 50 million.
 
-#[path = "../examples/rigol_dho/driver/mod.rs"]
+#[path = "../../examples/rigol_dho/driver/mod.rs"]
 mod driver;
-#[path = "../examples/rigol_dho/tests/loopback.rs"]
+#[path = "../../examples/rigol_dho/tests/loopback.rs"]
 mod loopback;
 
 use std::hint::black_box;
 use std::io::{Read, Write};
 use std::net::TcpStream;
-use std::time::Instant;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use driver::Scope;
 use mhp::Device;
 use mhp_fixtures::rigol::tools::GetWaveform;
 use mhp_fixtures::rigol::waveform::Mode;
+
+use crate::python::Python;
+use crate::race::{medians, peak_rise, print_cost, print_figure, time};
 
 const ROUNDS: usize = 201;
 const CHUNK: usize = 250_000;
@@ -75,17 +77,7 @@ fn bare(mut socket: &TcpStream) -> Result<()> {
     Ok(())
 }
 
-/// The most memory that this process has held, in bytes.
-fn peak_memory() -> Result<f64> {
-    let status = std::fs::read_to_string("/proc/self/status")?;
-    let line = status
-        .lines()
-        .find_map(|line| line.strip_prefix("VmHWM:"))
-        .context("no VmHWM")?;
-    Ok(line.trim_end_matches("kB").trim().parse::<f64>()? * 1024.0)
-}
-
-fn main() -> Result<()> {
+pub fn run(_: &Python) -> Result<()> {
     let state = tempfile::tempdir()?;
     let start = |points: usize| {
         let scope = driver::device()
@@ -101,36 +93,22 @@ fn main() -> Result<()> {
     let scope = start(MILLION)?;
     let socket = TcpStream::connect(serve(MILLION)?.trim_start_matches("tcp://"))?;
     socket.set_nodelay(true)?;
-    let contenders: [&dyn Fn() -> Result<()>; 2] =
-        [&|| bare(&socket), &|| capture(&scope, MILLION)];
-    let mut times = [Vec::new(), Vec::new()];
-    for _ in 0..ROUNDS {
-        for (run, times) in contenders.iter().zip(&mut times) {
-            let began = Instant::now();
-            run()?;
-            times.push(began.elapsed().as_secs_f64() * 1e3);
-        }
-    }
-    let first = times[1][0];
-    let [bare, driver] = times.map(|mut times| {
-        times.sort_by(f64::total_cmp);
-        times[ROUNDS / 2]
-    });
-    println!("1M points, bare socket and one pass {bare:>7.2} ms");
-    println!(
-        "1M points, rigol_dho                {driver:>7.2} ms {:.2}x",
-        driver / bare
+    let [ours, least] = medians(
+        ROUNDS,
+        [&mut || time(1, |_| capture(&scope, MILLION)), &mut || {
+            time(1, |_| bare(&socket))
+        }],
+    )?;
+    let case = "A million points, from socket to statistics";
+    print_cost(
+        case,
+        ours,
+        ("bare socket and one pass", least),
+        "2x as long",
     );
-    println!("1M points, with opening the link    {first:>7.2} ms");
 
-    let (scope, points) = (start(50 * MILLION)?, 50 * MILLION);
-    let (before, began) = (peak_memory()?, Instant::now());
-    capture(&scope, points)?;
-    let (time, peak) = (began.elapsed(), peak_memory()?);
-    println!(
-        "50M points: {time:.0?}, and peak memory rose from {:.1} to {:.1} MB",
-        before / 1e6,
-        peak / 1e6
-    );
+    let scope = start(50 * MILLION)?;
+    let rise = peak_rise(|| capture(&scope, 50 * MILLION))?;
+    print_figure("Peak memory for 50 million points", &rise, "its bytes");
     Ok(())
 }

@@ -135,3 +135,17 @@ fn a_pause_does_not_pass_a_resume_that_would_undo_it() {
     client.ok("initialize", json!({}));
     assert_eq!(client.ok("jobs/status", job)["job"]["paused"], true);
 }
+
+#[test]
+fn a_stop_is_made_for_a_caller_that_reads_nothing() {
+    let (device, motor) = start();
+    let mut client = Client::of(&device);
+    // Each reply repeats its id, so these are owed 60 MB.
+    let ping = json!({"id": "x".repeat(1_000_000), "method": "ping"});
+    for _ in 0..60 {
+        client.send_bytes(format!("{ping}\n").as_bytes());
+    }
+    client.send("safety/estop", json!({}));
+    motor.wait_for(|facts| facts.stops == 1);
+    assert!(client.event("events/gap")["missed"].as_u64() > Some(0));
+}

@@ -141,7 +141,10 @@ fn a_run_without_a_method_is_told_to_find_or_save_one() {
 
     let mut explicit = bare.clone();
     explicit["params"] = json!(injection());
-    let started = sim.call("actions/invoke", explicit);
+    explicit["commandId"] = sim.call("commands/open", json!({}))["commandId"].take();
+    let started = sim.call("actions/invoke", explicit.clone());
+    let resent = sim.call("actions/invoke", explicit);
+    assert_eq!(resent["methodHint"], started["methodHint"]);
     assert!(started["methodHint"].as_str().unwrap().contains("save"));
     assert_eq!(sim.finished_job(&started["job"]["id"])["state"], "done");
 

@@ -107,6 +107,9 @@ impl Arrival {
         {
             error = error.with("outcome", "unknown");
         }
+        if command.is_some() {
+            error = error.with("nextCommandId", runtime.open_command(session).to_string());
+        }
         write_reply(out, self.call.id.as_ref(), Err::<(), _>(error));
     }
 }

@@ -38,6 +38,8 @@ struct Row {
     /// Kept only where the caller knew the id, and so could resend.
     asked: Option<Box<Digest>>,
     standing: Standing,
+    /// The first reply's, for a resend.
+    method_hint: Option<Box<str>>,
 }
 
 /// What a request with an id turns out to be.
@@ -96,6 +98,13 @@ impl Commands {
         (self.row(serial, session)).map_or(Standing::Unknown, |row| row.standing.clone())
     }
 
+    /// Keeps `fresh` if there is one, and gives what the command's reply carries.
+    pub(super) fn method_hint(&mut self, serial: u64, fresh: Option<String>) -> Option<String> {
+        let kept = &mut self.rows.get_mut(&serial)?.method_hint;
+        *kept = fresh.map(Into::into).or(kept.take());
+        kept.as_deref().map(str::to_owned)
+    }
+
     pub(super) fn is_running(&self, serial: u64) -> bool {
         (self.rows.get(&serial)).is_some_and(|row| matches!(row.standing, Standing::Running(_)))
     }
@@ -122,6 +131,7 @@ impl Commands {
             session,
             asked,
             standing: Standing::Running(None),
+            method_hint: None,
         };
         self.rows.insert(serial, row);
     }

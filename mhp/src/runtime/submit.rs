@@ -82,6 +82,9 @@ impl Runtime {
         self.wait(&mut state, None, |state| {
             !state.commands.is_running(command.serial) || is_job(state)
         });
+        if origin.command.is_some() {
+            method_hint = state.commands.method_hint(command.serial, method_hint);
+        }
         Ok(Answer {
             command,
             standing: standing(&mut state, command.serial, session),

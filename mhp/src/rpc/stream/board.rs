@@ -134,9 +134,9 @@ impl Board {
         self.queue.len() <= MOST_QUEUED / 2 && self.queued_bytes <= MOST_QUEUED_BYTES / 2
     }
 
-    /// Not even a refusal can be given: the caller reads nothing, or sends only stops.
-    pub(super) fn is_choked(&self) -> bool {
-        self.unwritten.len() >= 2 * MOST_UNWRITTEN || self.stops.len() >= MOST_QUEUED
+    /// Otherwise the device is latched already, and reading may wait.
+    pub(super) fn has_room_for_stop(&self) -> bool {
+        self.stops.len() < MOST_QUEUED
     }
 
     pub(super) fn enqueue(&mut self, call: Arrival, bytes: usize) {
@@ -148,7 +148,13 @@ impl Board {
     }
 
     pub(super) fn post_reply(&mut self, reply: &[u8]) {
-        if !reply.is_empty() && !self.output_has_ended {
+        if reply.is_empty() || self.output_has_ended {
+            return;
+        }
+        // To stop reading instead would hide a stop from a caller that never listens.
+        if self.unwritten.len() >= 2 * MOST_UNWRITTEN {
+            self.missed_events += 1;
+        } else {
             self.unwritten.extend_from_slice(reply);
             self.unwritten.push(b'\n');
         }

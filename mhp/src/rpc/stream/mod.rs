@@ -242,7 +242,6 @@ impl Stream {
             return shared;
         };
         for (call, bytes) in calls {
-            self.await_board(&mut shared, None, |board| !board.is_choked());
             if call.is_stop() {
                 shared = self.admit_stop(shared, call);
                 continue;
@@ -272,6 +271,7 @@ impl Stream {
         mut shared: MutexGuard<'a, Shared>,
         call: Call,
     ) -> MutexGuard<'a, Shared> {
+        self.await_board(&mut shared, None, Board::has_room_for_stop);
         if self.pacing == Pacing::Script {
             self.await_board(&mut shared, None, |it| it.is_drained() || it.is_stuck());
         }

@@ -287,3 +287,36 @@ fn the_stored_entry_is_read_and_written_back_as_it_is() {
             .ends_with("update mhp")
     );
 }
+
+#[test]
+fn a_changed_overlay_is_refused_and_shown_and_a_stop_uses_the_accepted_one() {
+    let home = Home::new();
+    let overlay = home.path("site.yaml");
+    fs::write(
+        &overlay,
+        "devices:\n  sim-pump:\n    rate:\n      value: {max: 5}\n",
+    )
+    .unwrap();
+    home.add("pump", &format!("pump --overlay {}", overlay.display()));
+    home.open().device("pump").unwrap();
+
+    tamper(&overlay, "max: 5", "max: 9");
+    let lab = home.open();
+    assert_eq!(lab.device("pump").unwrap_err().kind(), ErrorKind::Forbidden);
+    let reload = lab.fleet().reload("pump").unwrap();
+    assert_eq!(
+        reload.to_string(),
+        "changed .overlay\n  -4       value: {max: 5}\n  +4       value: {max: 9}\n"
+    );
+    reload.accept().unwrap();
+    let pump = lab.device("pump").unwrap();
+    pump.control()
+        .unwrap()
+        .write_named("rate", 8)
+        .run()
+        .unwrap();
+
+    lab.release("pump");
+    fs::remove_file(&overlay).unwrap();
+    assert!(lab.estop("pump", "test").unwrap().report.stopped);
+}

@@ -308,3 +308,42 @@ fn releasing_a_device_fences_whoever_waits_for_it() {
     let refusal = next.device("pump").unwrap().control().unwrap_err();
     assert!(refusal.to_string().contains("before its outcome was known"));
 }
+
+#[test]
+fn a_program_that_a_stop_ends_stays_until_the_stop_has_been_made() {
+    let home = Home::new();
+    let slow = home.target("slow", "sleep 0.3; touch up", "pump");
+    let program = home.builder().target("slow", &slow).open().unwrap();
+    let stopper = home.open();
+    let stop = std::thread::spawn(move || stopper.estop_all("spill"));
+
+    assert!(program.sleep(Duration::from_secs(60)).is_err());
+    drop(program);
+
+    assert!(home.path("up").exists());
+    assert!(stop.join().unwrap()[0].report.stopped);
+}
+
+#[test]
+fn a_device_whose_process_ends_during_the_stop_is_listed_as_not_stopped() {
+    use std::io::{BufRead, BufReader, Write};
+    let home = Home::new();
+    let lab = home.open();
+    let door = home.path("home/live/1-dying.sock");
+    let listener = UnixListener::bind(&door).unwrap();
+    let dying = std::thread::spawn(move || {
+        let (mut caller, _) = listener.accept().unwrap();
+        BufReader::new(&caller)
+            .read_line(&mut String::new())
+            .unwrap();
+        let guest = json!({
+            "device": "oven", "target": "http://127.0.0.1:1", "route": "direct",
+            "acknowledged": false, "stopped": false,
+        });
+        writeln!(caller, "[{guest}]").unwrap();
+        drop(listener);
+    });
+    let answers = lab.estop_all("spill");
+    assert_eq!(verdicts(&answers), [("oven", Route::Relayed, false)]);
+    dying.join().unwrap();
+}

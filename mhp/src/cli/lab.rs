@@ -53,10 +53,10 @@ pub(super) enum Command {
         #[arg(long)]
         json: bool,
     },
-    /// Lift a device's stop or fault, once it is observed to be stopped
+    /// Clear a device's unknown outcomes, and lift its stop or fault once it is observed to be stopped
     Reset {
         id: String,
-        /// Where it cannot be observed, say that you have checked the instrument
+        /// Where an outcome is unknown or the stop cannot be observed, say that you have checked the instrument
         #[arg(long)]
         yes: bool,
     },
@@ -94,9 +94,9 @@ impl Command {
         match self {
             Self::Add(add) => {
                 let entry = fleet.add(add.candidate())?;
-                let watched = entry.package.as_ref().map(|it| it.folder.display());
-                let watched =
-                    watched.map(|folder| format!(", and accepted the package in {folder}"));
+                let watched = entry.package.as_ref().and_then(|it| it.folder.as_ref());
+                let watched = watched
+                    .map(|folder| format!(", and accepted the package in {}", folder.display()));
                 say(&format!(
                     "added {}{}",
                     entry.id,
@@ -110,7 +110,7 @@ impl Command {
             }
             Self::Location { id, location } => {
                 let entry = match location.as_deref() {
-                    Some(given) => fleet.set_location(&id, Some(given).filter(|it| !it.is_empty())),
+                    Some(given) => fleet.set_location(&id, Some(given)),
                     None => fleet.get(&id),
                 };
                 say(entry?.card()["location"].as_str().unwrap_or_default())
@@ -255,6 +255,10 @@ pub(super) fn estop_target(target: &str, reason: &str, as_json: bool) -> Option<
 
 fn reset(lab: &Lab, id: &str, yes: bool) -> Ran {
     let device = lab.device(id)?;
+    super::owed::clear(&device, id, |why| match yes {
+        true => say(&format!("{why}; going on, on your word")).is_ok(),
+        false => ask(&format!("{why}. Have you checked the instrument?")),
+    })?;
     let refusal = match device.control()?.reset().issue() {
         Ok(reset) => {
             return reset

@@ -22,6 +22,8 @@ mod mcp;
 #[cfg(feature = "cli")]
 mod new;
 #[cfg(feature = "cli")]
+mod owed;
+#[cfg(feature = "cli")]
 mod runs;
 
 #[cfg(feature = "cli")]

@@ -1,5 +1,6 @@
 //! What the typed handle needs of a device, wherever that runs.
 
+use std::fmt;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -71,6 +72,16 @@ pub(crate) struct Trail {
     pub(crate) job: Option<Arc<str>>,
     pub(crate) method_hint: Option<String>,
     pub(crate) fate: Fate,
+    pub(crate) debt: Option<Arc<dyn Debt>>,
+}
+
+/// Tells other processes, and later ones, of an outcome that nobody has taken. It displays as its
+/// request.
+pub(crate) trait Debt: fmt::Debug + fmt::Display + Send + Sync {
+    /// The outcome is unknown, so it holds for the others from now on.
+    fn share(&self);
+
+    fn discharge(&self);
 }
 
 #[derive(Clone, Debug, Default)]

@@ -84,6 +84,12 @@ impl<D> Device<D> {
         Self { shared, driver }
     }
 
+    /// Takes on another process's request, as if it had been dropped here.
+    #[cfg(feature = "lab")]
+    pub(crate) fn inherit(&self, trail: super::Trail) {
+        drop(Issued::<D, ()>::new(self.shared.clone(), trail));
+    }
+
     pub(crate) fn runtime(&self) -> Result<&Arc<Runtime>, &'static str> {
         (self.shared.backend.runtime()).ok_or("only a device in this process can be served")
     }

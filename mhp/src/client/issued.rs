@@ -66,6 +66,7 @@ impl<D, Y, R> Issued<D, Y, R> {
 
     pub(super) fn mark_collected(&mut self) {
         self.is_collected = true;
+        self.record.trail.debt.iter().for_each(|it| it.discharge());
         let custody = &self.shared.custody;
         // A collected request has no `Control` whose end would free a lease that it took.
         if !custody.lent.load(SeqCst) && custody.uncollected.load(SeqCst) == 1 {
@@ -95,6 +96,16 @@ impl<D, Y: Decode, R> Flight for Issued<D, Y, R> {
     type Yields = Y;
 
     fn advance(&mut self, patience: Option<Duration>) -> Advance<Y> {
+        let advance = self.follow(patience);
+        if let (Advance::Fenced(_), Some(debt)) = (&advance, &self.record.trail.debt) {
+            debt.share();
+        }
+        advance
+    }
+}
+
+impl<D, Y: Decode, R> Issued<D, Y, R> {
+    fn follow(&mut self, patience: Option<Duration>) -> Advance<Y> {
         let trail = &mut self.record.trail;
         if matches!(trail.fate, Fate::Running) {
             self.shared.backend.follow(trail, patience);
@@ -132,6 +143,12 @@ impl<H, D, Y, R> Pending<H, Issued<D, Y, R>> {
     /// The id of its job, once the device has named one.
     pub fn job_id(&self) -> Option<Arc<str>> {
         self.flight.record.trail.job.clone()
+    }
+
+    /// What was asked for, if a lab keeps that.
+    #[cfg(feature = "mcp")]
+    pub(crate) fn origin(&self) -> Option<String> {
+        (self.flight.record.trail.debt.as_ref()).map(|debt| debt.to_string())
     }
 }
 

@@ -18,6 +18,8 @@ mod untyped;
 pub use asked::Asked;
 #[cfg(feature = "cli")]
 pub(crate) use asked::Decode;
+#[cfg(feature = "lab")]
+pub(crate) use backend::Debt;
 pub(crate) use backend::{Backend, Fate, Trail};
 pub use builder::Builder;
 #[cfg(feature = "lab")]

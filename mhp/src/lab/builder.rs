@@ -8,6 +8,7 @@ use std::time::Duration;
 
 use super::fleet::{check_id, duplicate};
 use super::member::{Member, Source};
+use super::neighbours::Stay;
 use super::run::Run;
 use super::site::Site;
 use super::{Fleet, Lab, cannot, nonce};
@@ -98,7 +99,8 @@ impl Builder {
         }
         let site = Site::open(fleet, members);
         let run = site.enrol(Run::lasting(site.fleet.home(), &self.name));
-        Ok(Lab { site, run })
+        let stay = Arc::new(Stay(site.clone()));
+        Ok(Lab { stay, site, run })
     }
 }
 

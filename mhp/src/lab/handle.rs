@@ -9,6 +9,7 @@ use serde_json::Value;
 
 use super::log::{Fact, Runs};
 use super::logged::Logged;
+use super::neighbours::Stay;
 use super::plan::Planned;
 use super::run::Run;
 use super::site::Site;
@@ -20,9 +21,11 @@ use crate::record::Error;
 /// A lab, as one run sees it. Clone it to use it from any thread.
 ///
 /// Each device is reached on first use, and has one `Control` among all the runs of this lab. The
-/// devices that it started end when the last `Lab` and the last `Device` from it have gone.
+/// devices that it started end when the last `Lab` and the last `Device` from it have gone. Dropping
+/// that last one waits for any stop that another process is making through this one.
 #[derive(Clone)]
 pub struct Lab {
+    pub(super) stay: Arc<Stay>,
     pub(super) site: Arc<Site>,
     pub(super) run: Arc<Run>,
 }
@@ -77,6 +80,9 @@ impl Lab {
 
     /// A device's handle. [`Device::typed`] turns it into a typed one.
     ///
+    /// An outcome that another process has left unknown is owed here too, until it is
+    /// [collected](Device::collect).
+    ///
     /// # Errors
     /// If there is no such device, it cannot be reached, its package has changed, or another process
     /// has started it.
@@ -87,10 +93,14 @@ impl Lab {
         member.close_if_gone();
         member.admit()?;
         let (lab, custody) = (self.clone(), member.custody.clone());
-        Ok(match self.is_plan() {
-            true => Device::over(Planned::new(lab, member)),
-            false => Device::in_custody(Logged { lab, member }, custody),
-        })
+        if self.is_plan() {
+            return Ok(Device::over(Planned::new(lab, member)));
+        }
+        let debts = member.debts.as_ref();
+        let member = member.clone();
+        let device = Device::in_custody(Logged { lab, member }, custody);
+        debts.map_or(Ok(()), |debts| debts.inherit(|it| device.inherit(it)))?;
+        Ok(device)
     }
 
     /// Lets go of a device, so that another process may start it. Its next use reaches it again.
@@ -121,7 +131,8 @@ impl Lab {
 
     fn with(&self, run: Run) -> Self {
         let (site, run) = (self.site.clone(), self.site.enrol(run));
-        Self { site, run }
+        let stay = self.stay.clone();
+        Self { stay, site, run }
     }
 
     /// Whether it only rehearses.

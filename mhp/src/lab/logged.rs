@@ -140,10 +140,17 @@ impl Backend for Logged {
         {
             request.resolve(&preview);
         }
-        let effect = self.announce(request)?;
+        let effect = self.announce(request.clone())?;
         let issued = connection.and_then(|connection| {
-            self.lab.run.check_may_act()?;
-            connection.backend().issue(order, pace)
+            // A resume and a reset are safe to repeat.
+            let may_be_owed = matches!(order.operation, Operation::Write | Operation::Invoke);
+            let debts = self.member.debts.as_ref().filter(|_| may_be_owed);
+            let run = self.lab.run_id().unwrap_or_default();
+            let note = debts.map(|it| it.incur(&request, run)).transpose()?;
+            let may_act = self.lab.run.check_may_act();
+            let mut issued = may_act.and_then(|()| connection.backend().issue(order, pace));
+            note.into_iter().for_each(|note| note.attach(&mut issued));
+            issued
         });
         match (&issued, self.lab.run.journal()) {
             (Ok(trail), Some(journal)) => {
@@ -177,7 +184,8 @@ impl Backend for Logged {
     }
 
     fn reconcile(&self, trail: &mut Trail) {
-        if let Ok(connection) = self.member.connect() {
+        let can_be_named = trail.command.is_some() || trail.job.is_some();
+        if can_be_named && let Ok(connection) = self.member.connect() {
             connection.backend().reconcile(trail);
             self.learn(&connection, trail);
         }
@@ -208,6 +216,12 @@ impl Backend for Logged {
     fn release(&self) {
         if let Some(connection) = self.member.current() {
             connection.backend().release();
+        }
+    }
+
+    fn desert(&self) {
+        if let Some(connection) = self.member.current() {
+            connection.backend().desert();
         }
     }
 }

@@ -8,6 +8,7 @@ use std::time::{Duration, Instant};
 use parking_lot::Mutex;
 use serde_json::Value;
 
+use super::debts::Debts;
 use super::fleet::Entry;
 use super::underway::Underway;
 use super::{Fleet, Route, cannot, sha256};
@@ -32,6 +33,8 @@ pub(super) struct Member {
     fleet: Fleet,
     /// It outlives a connection, so that reconnecting forgives no unknown outcome.
     pub(super) custody: Arc<Custody>,
+    /// None for a device that ends with this process.
+    pub(super) debts: Option<Debts>,
     pub(super) underway: Underway,
     /// Held while a connection is being made, and never while one is used.
     opening: Mutex<()>,
@@ -63,11 +66,22 @@ impl Member {
             Source::Handle(device, _) => device.shared.custody.clone(),
             _ => Arc::default(),
         };
+        let target = match &source {
+            Source::Fleet(target) => Some(target.as_str()),
+            Source::Target(remote) => Some(remote.target()),
+            Source::Handle(..) => None,
+        };
+        // A URL is one device under any id. A command may mean another in each folder.
+        let debts = target.map(|target| match is_child(target) {
+            true => Debts::new(fleet.home(), &format!("{id}\n{target}")),
+            false => Debts::new(fleet.home(), target.trim_end_matches('/')),
+        });
         Self {
             id,
             source,
             fleet: fleet.clone(),
             custody,
+            debts,
             underway: Underway::default(),
             opening: Mutex::default(),
             is_opening: AtomicBool::new(false),

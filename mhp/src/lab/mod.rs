@@ -4,6 +4,7 @@
 //! is written to the [`log`] or, in a [plan](Lab::plan), only rehearsed.
 
 mod builder;
+mod debts;
 pub mod directory;
 pub mod fleet;
 mod handle;

@@ -1,13 +1,14 @@
 //! How a stop reaches the other processes that have the same home open.
 //!
-//! Each listens on a socket in `live/`. A caller sends one line, and gets one back for each device
-//! that was stopped there, then `null`. Nothing but a stop can be asked for.
+//! Each listens on a socket in `live/`. A caller sends one line. It gets back a list of the devices
+//! that only that process knows, a line for each device that was stopped there, then `null`.
+//! Nothing but a stop can be asked for.
 
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::Ordering::SeqCst;
 use std::sync::{Arc, Weak};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -56,14 +57,27 @@ impl Drop for Door {
     }
 }
 
+/// Keeps a program from ending, as the stop makes it do, before the stop has reached every device.
+pub(super) struct Stay(pub(super) Arc<Site>);
+
+impl Drop for Stay {
+    fn drop(&mut self) {
+        let began = Instant::now();
+        while self.0.is_relaying_since(began) {
+            sync::sleep(Duration::from_millis(2));
+        }
+    }
+}
+
 fn answer(site: &Weak<Site>, caller: &Socket) -> io::Result<()> {
     caller.set_read_timeout(Some(CALLER_PATIENCE))?;
     caller.set_write_timeout(Some(CALLER_PATIENCE))?;
     let call: Call = receive(&mut BufReader::new(caller))?;
     let Some(site) = site.upgrade() else {
-        return send(caller, &());
+        return send(caller, &[(); 0]).and_then(|()| send(caller, &()));
     };
     site.relaying.fetch_add(1, SeqCst);
+    _ = send(caller, &site.unanswered_guests(&call));
     site.stop_for_neighbour(&call, |stopped| _ = send(caller, stopped));
     let sent = send(caller, &());
     site.relaying.fetch_sub(1, SeqCst);
@@ -92,12 +106,16 @@ pub(super) fn ask(
     };
     socket.set_read_timeout(Some(patience))?;
     let mut answers = BufReader::new(&socket);
+    let mut unanswered: Vec<Stopped> = Vec::new();
     let asked = send(&socket, call).and_then(|()| {
-        while let Some(stopped) = receive(&mut answers)? {
+        unanswered = receive(&mut answers)?;
+        while let Some(stopped) = receive::<Option<Stopped>>(&mut answers)? {
+            unanswered.retain(|it| it.device != stopped.device);
             tell(stopped);
         }
         Ok(())
     });
+    unanswered.into_iter().for_each(tell);
     // One that has ended meanwhile runs nothing more.
     asked.or_else(|why| sockets::connect(door)?.map_or(Ok(()), |_| Err(why)))
 }

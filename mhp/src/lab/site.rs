@@ -1,8 +1,9 @@
 //! What all the runs of one open lab share.
 
 use std::collections::BTreeMap;
-use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 use std::sync::{Arc, OnceLock, Weak};
+use std::time::Instant;
 
 use parking_lot::Mutex;
 
@@ -40,6 +41,11 @@ impl Site {
     /// Nothing is driven from where another process's stop cannot reach.
     pub(super) fn check_listening(&self) -> Result<(), Error> {
         self.door.wait().as_ref().map(drop).map_err(Error::clone)
+    }
+
+    /// Whether a wait that began then, for another process's stop to end, should go on.
+    pub(super) fn is_relaying_since(&self, began: Instant) -> bool {
+        self.relaying.load(SeqCst) > 0 && began.elapsed() < self.fleet.timeout()
     }
 
     pub(super) fn enrol(&self, run: Run) -> Arc<Run> {

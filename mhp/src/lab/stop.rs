@@ -204,6 +204,14 @@ impl Site {
         members
     }
 
+    /// What to say of the devices that only this process knows, should it end before they answer.
+    pub(super) fn unanswered_guests(&self, call: &Call) -> Vec<Stopped> {
+        let why = "the process that has it gave no answer for it";
+        (self.guests().filter(|it| call.covers(it)))
+            .map(|it| Stopped::failed(&it.id, it.target(), why))
+            .collect()
+    }
+
     pub(super) fn stop_for_neighbour(&self, call: &Call, mut tell: impl FnMut(&Stopped)) {
         self.halt_runs_for(call);
         let (sender, arrivals) = channel();

@@ -263,3 +263,29 @@ fn a_python_device_is_planned_and_logged_and_never_called_stopped() {
         mhp::Outcome::Done
     );
 }
+
+#[test]
+#[ignore = "needs mhp-sim, which `cargo test --workspace` builds"]
+fn a_fleet_id_is_a_target_whose_effects_are_logged_and_fenced() {
+    let home = TempDir::new().unwrap();
+    let write = || mhp(&home, &["write", "sim-pump", "rate", "2.5"]);
+    assert_eq!(mhp(&home, &["lab", "add", "--sim", "pump"]).0, 0);
+    assert_eq!(write(), said("rate = 2.5 mL/min"));
+    assert!((mhp(&home, &["runs", "show"]).1).contains("sim-pump write rate 2.5"));
+    let (code, printed) = mhp(&home, &["read", "sim-pmp"]);
+    assert!(code == 2 && printed.contains("`sim-pump`?"), "{printed}");
+
+    let lab = Lab::builder().home(home.path()).open().unwrap();
+    let control = lab.device("sim-pump").unwrap().control().unwrap();
+    let dose = control.invoke_named("dispense", json!({"volume": 10}));
+    drop((dose.issue().unwrap(), lab));
+
+    for (code, printed) in [write(), mhp(&home, &["lab", "reset", "sim-pump"])] {
+        assert!(
+            code != 0 && printed.contains("invoke dispense"),
+            "{printed}"
+        );
+    }
+    assert_eq!(mhp(&home, &["lab", "reset", "sim-pump", "--yes"]).0, 0);
+    assert_eq!(write().0, 0);
+}

@@ -46,7 +46,27 @@ impl Client {
     }
 
     pub fn with(generation: Generation, capabilities: Value, devices: &[String]) -> Self {
-        let home = tempfile::tempdir().unwrap();
+        Self::at(
+            tempfile::tempdir().unwrap(),
+            generation,
+            capabilities,
+            devices,
+        )
+    }
+
+    /// Ends the server, if it has not ended, and starts another on its home.
+    pub fn restart(mut self, devices: &[String]) -> Self {
+        let home = std::mem::replace(&mut self.home, tempfile::tempdir().unwrap());
+        drop(self);
+        Self::at(
+            home,
+            Generation::Session,
+            json!({"elicitation": {}}),
+            devices,
+        )
+    }
+
+    fn at(home: TempDir, generation: Generation, capabilities: Value, devices: &[String]) -> Self {
         let mut server = Command::new(env!("CARGO_BIN_EXE_mhp"));
         server.arg("mcp").args(devices);
         server.env("MHP_HOME", home.path()).env_remove("MHP_TOKEN");

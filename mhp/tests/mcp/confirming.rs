@@ -131,3 +131,13 @@ fn a_call_made_afresh_withdraws_its_old_question() {
     client.answer(&new, true).ok();
     assert_eq!(syringe.look().purges, 1);
 }
+
+#[test]
+fn a_request_that_could_not_run_is_told_why_and_nobody_is_asked() {
+    let (mut client, _pump, syringe) = lab(Generation::Session, Speed::default());
+    let mut request = purge();
+    request["params"] = json!({"volume": 1});
+    let error = &client.call("mhp_invoke", request).json()["mhpError"];
+    assert!(error["message"].to_string().contains("volume"), "{error}");
+    assert_eq!(syringe.look().purges, 0);
+}

@@ -113,6 +113,33 @@ fn a_lost_reply_is_reconciled_and_told_before_the_next_effect() {
     client.call("mhp_write", rate(7)).ok();
 }
 
+#[test]
+fn a_call_that_died_with_its_server_fences_the_next_server_under_any_name() {
+    let (mut client, pump, syringe) = lab(Generation::Session, Speed::REAL_TIME);
+    let mut events = pump.device.subscribe().unwrap();
+    client.begin("mhp_invoke", dose(true));
+    await_progress(&mut events);
+
+    let mut client = client.restart(&[pump.named("pump"), pump.named("alias")]);
+    let mut again = dose(true);
+    for name in ["pump", "alias"] {
+        again["device"] = name.into();
+        (client.call("mhp_invoke", again.clone())).refused(-32020, "pump invoke dispense");
+    }
+    assert_eq!(client.confirmed("mhp_lab", reset()).ok()["cleared"], true);
+    assert_eq!(syringe.look().doses, 1);
+}
+
+#[test]
+fn a_job_that_the_model_heard_of_does_not_fence_the_next_server() {
+    let (mut client, pump, _) = lab(Generation::Session, Speed::REAL_TIME);
+    client.call("mhp_invoke", dose(false)).ok();
+    client.hang_up();
+    let mut client = client.restart(&[pump.named("pump")]);
+    let rate = json!({"device": "pump", "name": "rate", "value": 3});
+    client.call("mhp_write", rate).ok();
+}
+
 const WHOLE: u8 = 0;
 /// It is cut as a receipt comes back.
 const ARMED: u8 = 1;

@@ -116,3 +116,15 @@ fn the_end_of_input_ends_scripts_and_closes_the_log() {
         .collect();
     assert_eq!(ended, [true; 2]);
 }
+
+#[test]
+fn a_script_ends_with_the_input_and_not_when_the_server_gives_up_on_it() {
+    let (mut client, pump, _) = lab(Generation::Session, Speed::REAL_TIME);
+    let mut events = pump.device.subscribe().unwrap();
+    let script = r#"lab["pump"].invoke("dispense", #{volume: 10})"#;
+    let call = client.begin("mhp_run", json!({"script": script}));
+    crate::await_progress(&mut events);
+    client.hang_up();
+    let failure = &client.finish(call).json()["failure"];
+    assert!(failure.to_string().contains("client has gone"), "{failure}");
+}

@@ -92,3 +92,10 @@ fn a_stop_that_failed_is_an_error_and_delays_no_other() {
         [false; 2]
     );
 }
+
+#[test]
+fn a_lab_without_devices_is_not_called_stopped() {
+    let mut client = Client::start(Generation::Session, &[]);
+    let told = client.call("mhp_estop", json!({"device": "*"}));
+    told.refused(mhp::ErrorKind::UnknownName.code(), "NOTHING WAS STOPPED");
+}

@@ -57,6 +57,7 @@ impl Effect {
         prepare: impl Fn(Holder) -> Unissued<Holder, Asked<Untyped, Y, R>>,
         render: impl FnOnce(&Value) -> String,
     ) -> Result<Report, Report> {
+        crate::cli::owed::clear(device, &target.target, |_| false)?;
         if self.dry_run {
             return Ok(rehearsal(&prepare(device.control()?).dry_run()?));
         }

@@ -9,13 +9,14 @@ use super::report::{Exit, Report};
 use super::values::{read_file, seconds};
 use crate::client::{Device, Untyped};
 use crate::codec::did_you_mean;
+use crate::lab::Lab;
 use crate::package::{Section, Tier};
 use crate::record::{Error, ErrorKind};
 use crate::rpc::Remote;
 
 #[derive(clap::Args)]
 pub(super) struct Target {
-    #[arg(help = "The device: a URL such as http://127.0.0.1:8765, or 'stdio:COMMAND'")]
+    #[arg(help = "The device: a fleet id, a URL such as http://127.0.0.1:8765, or 'stdio:COMMAND'")]
     pub(super) target: String,
     /// Print one line of JSON, for a program
     #[arg(long, global = true, display_order = 100)]
@@ -48,9 +49,25 @@ impl Target {
     }
 
     pub(super) fn connect(&self) -> Result<Device<Untyped>, Report> {
+        let has_fleet = || crate::os::home().is_ok_and(|home| home.join("fleet").exists());
+        if !self.target.contains(':') && has_fleet() {
+            return self.connect_in_lab();
+        }
         Device::connect(self.remote()?).map_err(|error| match error.kind() {
             ErrorKind::InvalidParams => Report::error(Exit::Usage, &error),
             _ => Report::error(Exit::Failed, &error),
+        })
+    }
+
+    fn connect_in_lab(&self) -> Result<Device<Untyped>, Report> {
+        if self.token_file.is_some() || self.ca_file.is_some() {
+            let fix = "the fleet keeps a device's --token-file and --ca-file; leave them out";
+            return Err(Report::usage(fix));
+        }
+        let lab = Lab::builder().name("mhp").timeout(self.timeout).open();
+        (lab.and_then(|lab| lab.device(&self.target))).map_err(|error| match error.kind() {
+            ErrorKind::UnknownName => Report::error(Exit::Usage, &error),
+            _ => error.into(),
         })
     }
 

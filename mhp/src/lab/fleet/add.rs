@@ -100,15 +100,20 @@ impl Fleet {
                 .package
                 .or_else(|| named_package(&target).filter(|_| has_folder)),
         )?;
+        let folder = locate(has_folder.then(|| ".".into()))?;
+        // Not resolved, so that a link which is pointed elsewhere shows as a change.
+        let overlay = (folder.as_ref().zip(named_overlay(&target))).map(|(at, it)| at.join(it));
+        let is_watched = package.is_some() || overlay.is_some();
+        let take = || Fingerprint::take(package.as_deref(), overlay.as_deref());
         let mut entry = Entry {
             format: FORMAT,
             id: candidate.id.unwrap_or_default(),
             target,
-            folder: locate(has_folder.then(|| ".".into()))?,
+            folder,
             token_file: locate(candidate.token_file)?,
             ca_file: locate(candidate.ca_file)?,
             location: candidate.location,
-            package: package.as_deref().map(Fingerprint::take).transpose()?,
+            package: is_watched.then(take).transpose()?,
             card: Default::default(),
         };
         self.check_is_new(&entry)?;
@@ -172,4 +177,11 @@ fn named_package(target: &str) -> Option<PathBuf> {
         .rev()
         .map(|word| PathBuf::from(split_flag(word).1));
     folders.find(|folder| folder.join("DEVICE.md").is_file())
+}
+
+/// The file after a command's `--overlay`.
+fn named_overlay(target: &str) -> Option<String> {
+    let mut words = command(target)?.into_iter();
+    let flag = words.find(|word| word == "--overlay" || word.starts_with("--overlay="))?;
+    (flag.strip_prefix("--overlay=").map(str::to_owned)).or_else(|| words.next())
 }

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
+use super::fingerprint::OVERLAY;
 use super::{Change, Fingerprint, Fleet};
 use crate::client::{Device, Untyped};
 use crate::lab::cannot;
@@ -36,7 +37,7 @@ pub struct Entry {
     /// Where it stands, if the lab has said.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub location: Option<String>,
-    /// Its package as it was accepted, if that is in a folder on this machine.
+    /// Its package and overlay as they were accepted, if either is a file on this machine.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub package: Option<Fingerprint>,
     pub(super) card: Map<String, Value>,
@@ -58,10 +59,7 @@ impl Entry {
         let Some(accepted) = &self.package else {
             return Ok(Vec::new());
         };
-        Ok(Change::between(
-            accepted,
-            &Fingerprint::take(&accepted.folder)?,
-        ))
+        Ok(Change::between(accepted, &accepted.retake()?))
     }
 
     pub(in crate::lab) fn check_unchanged(&self) -> Result<(), Error> {
@@ -94,8 +92,12 @@ impl Entry {
         let swap = |word: &String| {
             let (flag, value) = split_flag(word);
             let path = self.folder.as_deref().unwrap_or(Path::new("")).join(value);
+            let is_overlay = package.overlay.as_ref() == Some(&path);
             let path = path.canonicalize().unwrap_or(path);
-            let copied = copy.join(path.strip_prefix(&package.folder).ok()?);
+            let copied = match is_overlay {
+                true => copy.join(OVERLAY),
+                false => copy.join(path.strip_prefix(package.folder.as_ref()?).ok()?),
+            };
             copied
                 .exists()
                 .then(|| format!("{flag}{}", copied.display()))

@@ -15,28 +15,55 @@ use crate::record::Error;
 const MOST_FILES: usize = 10_000;
 const MOST_BYTES: u64 = 256 << 20;
 const MOST_DEPTH: usize = 32;
+/// Stands for the overlay among the files. No hidden file of the package is listed.
+pub(super) const OVERLAY: &str = ".overlay";
 
-/// The content of a package, without `methods/`, hidden files, and Python's and Cargo's caches.
+/// The content of a package and of its overlay, without `methods/`, hidden files, and Python's and
+/// Cargo's caches.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 #[non_exhaustive]
 pub struct Fingerprint {
-    /// Where the package is.
-    pub folder: PathBuf,
-    /// Each file's SHA-256, by its path in the package.
+    /// Where the package is, unless it is built into its driver.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub folder: Option<PathBuf>,
+    /// The operator's overlay, if its command names one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub overlay: Option<PathBuf>,
+    /// Each file's SHA-256, by its path in the package. The overlay's is under `.overlay`.
     pub files: BTreeMap<String, String>,
 }
 
 impl Fingerprint {
-    pub(super) fn take(folder: &Path) -> Result<Self, Error> {
+    pub(super) fn take(folder: Option<&Path>, overlay: Option<&Path>) -> Result<Self, Error> {
         let mut fingerprint = Self {
-            folder: folder.to_owned(),
+            folder: folder.map(Path::to_owned),
+            overlay: overlay.map(Path::to_owned),
             files: BTreeMap::new(),
         };
         let mut room = MOST_BYTES;
-        (fingerprint.walk("", 0, &mut room))
-            .map_err(|why| cannot("read the package in", folder, why))?;
+        if let Some(file) = overlay.filter(|file| file.is_file()) {
+            let hash = hash_file(file, &mut room).map_err(|why| cannot("read", file, why))?;
+            fingerprint.files.insert(OVERLAY.into(), hash);
+        }
+        if let Some(folder) = folder {
+            (fingerprint.walk(folder, "", 0, &mut room))
+                .map_err(|why| cannot("read the package in", folder, why))?;
+        }
         Ok(fingerprint)
+    }
+
+    /// Of the same places, as they now are.
+    pub(super) fn retake(&self) -> Result<Self, Error> {
+        Self::take(self.folder.as_deref(), self.overlay.as_deref())
+    }
+
+    /// Where one of its files is.
+    pub(super) fn locate(&self, path: &str) -> PathBuf {
+        match &self.overlay {
+            Some(overlay) if path == OVERLAY => overlay.clone(),
+            _ => self.folder.clone().unwrap_or_default().join(path),
+        }
     }
 
     /// One short hash of all the files.
@@ -45,8 +72,8 @@ impl Fingerprint {
     }
 
     /// Links are followed, since a driver would follow them.
-    fn walk(&mut self, prefix: &str, depth: usize, room: &mut u64) -> io::Result<()> {
-        for entry in fs::read_dir(self.folder.join(prefix))? {
+    fn walk(&mut self, root: &Path, prefix: &str, depth: usize, room: &mut u64) -> io::Result<()> {
+        for entry in fs::read_dir(root.join(prefix))? {
             let entry = entry?;
             let name = entry.file_name().to_string_lossy().into_owned();
             if name.starts_with('.') || name == "__pycache__" {
@@ -56,7 +83,7 @@ impl Fingerprint {
             if file.is_file() {
                 self.files.insert(path, hash_file(&file, room)?);
             } else if file.is_dir() && !is_left_out(&path, &file) && depth < MOST_DEPTH {
-                self.walk(&format!("{path}/"), depth + 1, room)?;
+                self.walk(root, &format!("{path}/"), depth + 1, room)?;
             }
             if self.files.len() > MOST_FILES || *room == 0 || depth == MOST_DEPTH {
                 return Err(io::Error::other(format!(
@@ -71,7 +98,8 @@ impl Fingerprint {
 
     /// Copies the files, if they are still as they were.
     pub(super) fn copy_to(&self, copy: &Path) -> Result<(), Error> {
-        if Self::take(copy).is_ok_and(|old| old.files == self.files) {
+        let of_copy = || Self::take(Some(copy), Some(&copy.join(OVERLAY)));
+        if of_copy().is_ok_and(|old| old.files == self.files) {
             return Ok(());
         }
         _ = fs::remove_dir_all(copy);
@@ -79,16 +107,16 @@ impl Fingerprint {
             self.files.keys().try_for_each(|path| {
                 let to = copy.join(path);
                 fs::create_dir_all(to.parent().unwrap_or(copy))?;
-                fs::copy(self.folder.join(path), &to)?;
+                fs::copy(self.locate(path), &to)?;
                 File::open(to)?.sync_all()
             })
         });
         copied.map_err(|why| cannot("copy the package to", copy, why))?;
-        match Self::take(copy)?.files == self.files {
+        match of_copy()?.files == self.files {
             true => Ok(()),
             false => Err(cannot(
-                "accept",
-                &self.folder,
+                "copy the package to",
+                copy,
                 "it changed meanwhile; try again",
             )),
         }

@@ -73,12 +73,13 @@ impl Fleet {
         }
     }
 
-    /// Records where a device stands, over what its package says. None goes back to the package's.
+    /// Records where a device stands, over what its package says. None, or an empty one, goes back
+    /// to the package's.
     pub fn set_location(&self, id: &str, location: Option<&str>) -> Result<Entry, Error> {
         location.map_or(Ok(()), check_location)?;
         let _lock = self.lock()?;
         let mut entry = self.get(id)?;
-        entry.location = location.map(str::to_owned);
+        entry.location = location.filter(|it| !it.is_empty()).map(str::to_owned);
         self.write(&entry).map(|()| entry)
     }
 

@@ -47,17 +47,17 @@ impl Fleet {
             changes: Vec::new(),
         };
         if let Some(accepted) = self.get(id)?.package {
-            let now = Fingerprint::take(&accepted.folder)?;
+            let now = accepted.retake()?;
             let copy = self.copies(id).join(accepted.digest());
             reload.changes = Change::between(&accepted, &now);
             for change in &mut reload.changes {
-                let texts =
-                    [(&copy, "added"), (&now.folder, "removed")].map(
-                        |(folder, absent)| match change.how == absent {
-                            true => Some(String::new()),
-                            false => text(&folder.join(&change.path)),
-                        },
-                    );
+                let (old, new) = (copy.join(&change.path), now.locate(&change.path));
+                let texts = [(old, "added"), (new, "removed")].map(|(file, absent)| {
+                    match change.how == absent {
+                        true => Some(String::new()),
+                        false => text(&file),
+                    }
+                });
                 if let [Some(old), Some(new)] = texts {
                     change.lines = compare(&old, &new);
                 }

@@ -14,11 +14,13 @@ use super::shelf::Shelf;
 use super::station::Station;
 use super::updates::Updates;
 use crate::lab::Lab;
+use crate::lab::script::{Running, Script};
 use crate::record::{Error, ErrorKind, Operation, Preview};
 use crate::sync::{self, Instant, Mutex};
 
 /// How long the end waits for calls that are under way.
 const PARTING_PATIENCE: Duration = Duration::from_secs(2);
+const GONE: &str = "the MCP client has gone";
 
 pub(super) struct Bench {
     pub(super) lab: Lab,
@@ -30,6 +32,8 @@ pub(super) struct Bench {
     /// Effects of calls whose result the model has not had. There is one at most for each call.
     untold: Mutex<Vec<(Delivery, String)>>,
     stops: AtomicU64,
+    /// No more can come from the client.
+    is_deserted: AtomicBool,
     is_closing: AtomicBool,
 }
 
@@ -44,6 +48,7 @@ impl Bench {
             stations: Mutex::default(),
             untold: Mutex::default(),
             stops: AtomicU64::new(0),
+            is_deserted: AtomicBool::new(false),
             is_closing: AtomicBool::new(false),
         }
     }
@@ -109,11 +114,26 @@ impl Bench {
         self.is_closing.load(SeqCst)
     }
 
+    /// The client has gone, so nobody could stop a script or answer a question.
+    pub(super) fn end_scripts(&self) {
+        self.is_deserted.store(true, SeqCst);
+        self.withdraw_questions();
+        self.lab.site.halt_runs(None, GONE);
+    }
+
+    /// Starts a script, which ends at once if the client has gone.
+    pub(super) fn start(&self, script: &Script) -> Running {
+        let running = script.start(&self.lab);
+        if self.is_deserted.load(SeqCst) {
+            running.end(GONE);
+        }
+        running
+    }
+
     /// Ends every script and question, and lets go of every device.
     pub(super) fn close(bench: Arc<Self>) {
         bench.is_closing.store(true, SeqCst);
-        bench.withdraw_questions();
-        bench.lab.site.halt_runs(None, "the MCP client has gone");
+        bench.end_scripts();
         // Each thread that still works holds a share, and could start a released device again.
         let began = Instant::now();
         while Arc::strong_count(&bench) > 1 && began.elapsed() < PARTING_PATIENCE {

@@ -8,6 +8,7 @@ mod call;
 mod catalog;
 mod elicit;
 mod finder;
+mod input;
 mod reports;
 mod server;
 mod shelf;
@@ -26,6 +27,7 @@ use tokio::sync::oneshot;
 use super::Lab;
 use crate::os::process::{claim_stdio, on_termination};
 use bench::Bench;
+use input::Input;
 use server::Server;
 
 impl Lab {
@@ -46,7 +48,8 @@ impl Lab {
             .build()?;
         let bench = Arc::new(Bench::new(self));
         let serving = async {
-            let streams = (File::from_std(input), File::from_std(output));
+            let input = Input(File::from_std(input), bench.clone());
+            let streams = (input, File::from_std(output));
             match Server::new(bench.clone()).serve(streams).await {
                 Ok(session) => session.waiting().await.map(drop).map_err(io::Error::other),
                 Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),

@@ -300,6 +300,7 @@ fn unwaited() -> Failure {
 /// The door's own words are for a Rust caller.
 fn unavailable(error: Error) -> Failure {
     let message = "another run has this device, or the outcome of an earlier effect on it is \
-                   unknown; wait for that run, or have the outcome reconciled";
+                   unknown; wait for that run, or have a person reset the device in the lab \
+                   (`mhp lab reset`)";
     Error::new(error.kind(), message).into()
 }

@@ -2,7 +2,6 @@
 
 use std::fmt;
 use std::sync::Arc;
-use std::sync::atomic::Ordering::SeqCst;
 use std::sync::mpsc::{Receiver, RecvTimeoutError, sync_channel};
 use std::thread;
 use std::time::{Duration, Instant};
@@ -104,9 +103,8 @@ impl Running {
 
     /// A host may exit as soon as it has the report, which would cut another process's stop short.
     fn is_stop_under_way(&mut self) -> bool {
-        let site = &self.supervision.lab.site;
-        let ended = self.ended_at.get_or_insert_with(Instant::now);
-        site.relaying.load(SeqCst) > 0 && ended.elapsed() < site.fleet.timeout()
+        let ended = *self.ended_at.get_or_insert_with(Instant::now);
+        self.supervision.lab.site.is_relaying_since(ended)
     }
 
     fn receive(&mut self, patience: Duration) -> Option<Report> {

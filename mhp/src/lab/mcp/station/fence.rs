@@ -29,6 +29,9 @@ impl Station {
         let Some(owed) = device.collect() else {
             return Ok(None);
         };
+        if let unnamed @ None = &mut self.hold.lock().unknown {
+            *unnamed = owed.origin();
+        }
         let progress = match owed.poll(Duration::ZERO) {
             Progress::Fenced(unknown) => unknown.reconcile(),
             progress => progress,

@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use super::{Hold, Station};
 use crate::client::{AnyRules, Device, Issued, Untyped};
 use crate::lab::mcp::bench::Bench;
-use crate::lab::mcp::call::{Caller, GLANCE};
+use crate::lab::mcp::call::{Caller, Delivery, GLANCE};
 use crate::record::{Error, JobRecord};
 use crate::request::{Control, Gives, Pending, Progress};
 use crate::sync::{self, Instant};
@@ -18,7 +18,7 @@ use crate::sync::{self, Instant};
 const LONGEST_WAIT: Duration = Duration::from_secs(50);
 const LANDING_PATIENCE: Duration = Duration::from_secs(2);
 
-type Flight<H = ()> = Pending<H, Issued<Untyped, Gives<Value>, AnyRules>>;
+pub(super) type Flight<H = ()> = Pending<H, Issued<Untyped, Gives<Value>, AnyRules>>;
 
 /// An effect that may have left.
 pub(in crate::lab::mcp) struct Followed {
@@ -33,6 +33,7 @@ impl Station {
     pub(super) fn follow(
         self: &Arc<Self>,
         bench: &Arc<Bench>,
+        delivery: Delivery,
         device: Device<Untyped>,
         deed: String,
         Pending { flight, holder }: Flight<Control<Untyped>>,
@@ -63,6 +64,10 @@ impl Station {
                             Ok(ending) => return finish(&station, ending),
                             Err(still) => flight = still,
                         }
+                    }
+                    // A model that has heard of its job will not take it for lost.
+                    if delivery.is_made() {
+                        _ = flight.detach();
                     }
                 };
                 // The request is then dropped, and fences the device until it has ended.

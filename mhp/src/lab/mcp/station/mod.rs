@@ -19,6 +19,7 @@ use crate::methods::MethodRef;
 use crate::record::{Error, ErrorKind, Operation, Preview};
 use crate::request::{Cleared, Control, Gives, NotIssued};
 use crate::sync::{Condvar, Mutex, MutexGuard};
+use follow::Flight;
 pub(super) use follow::Followed;
 
 /// How long a call waits for another that is being confirmed or sent.
@@ -115,7 +116,7 @@ impl Station {
         self.check_fence(&device)?;
         let request = effect.request(self.control(&device)?);
         let deed = format!("{effect} on {}", self.id);
-        let issued = clear(bench, caller, effect, request).and_then(Request::issue);
+        let issued = clear(bench, caller, effect, request).and_then(send);
         let issued = issued.map_err(|NotIssued { request, error }| {
             self.put_back(request.abandon());
             match error.kind() {
@@ -124,7 +125,7 @@ impl Station {
             }
         })?;
         bench.owe_word(caller, deed.clone());
-        Ok(self.follow(bench, device, deed, issued))
+        Ok(self.follow(bench, caller.delivery.clone(), device, deed, issued))
     }
 
     fn take_turn(&self) -> Result<MutexGuard<'_, ()>, Error> {
@@ -154,6 +155,17 @@ impl Station {
         let mut hold = self.hold.lock();
         hold.control = (!hold.flights.is_empty()).then_some(control);
     }
+}
+
+/// The gate misses an approval before it looks at the values. Where nobody was asked because those
+/// are wrong, that is what the model needs to hear.
+fn send(request: Request) -> Result<Flight<Control<Untyped>>, Refused> {
+    request.issue().map_err(|NotIssued { request, error }| {
+        let is_unapproved = error.kind() == ErrorKind::ApprovalRequired;
+        let flaw = is_unapproved.then(|| request.dry_run().err()).flatten();
+        let error = flaw.unwrap_or(error);
+        NotIssued { request, error }
+    })
 }
 
 /// Has a person confirm the request if it needs that. Any other refusal is left to the real gate,

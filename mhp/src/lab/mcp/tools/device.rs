@@ -99,10 +99,14 @@ impl Use<'_> {
         let stops = match text("device").filter(|id| id != "*") {
             None => lab.estop_all(&reason),
             Some(id) => vec![lab.estop(&id, &reason).map_err(|why| {
-                let message = format!("NOTHING WAS STOPPED: {why} Device `*` stops them all.");
+                let message = format!("NOTHING WAS STOPPED (device `*` stops them all): {why}");
                 Error::new(why.kind(), message)
             })?],
         };
+        if stops.is_empty() {
+            let message = "NOTHING WAS STOPPED: the lab has no device; tell a person now";
+            return Err(Error::new(ErrorKind::UnknownName, message));
+        }
         let devices = stops.iter().map(|it| (it.device.clone(), json!(it.report)));
         let is_observed = stops.iter().all(|it| it.report.stopped);
         let mut result = json!({"stopped": is_observed, "devices": Map::from_iter(devices)});

@@ -92,7 +92,7 @@ impl Use<'_> {
     }
 
     fn start(&self, script: &Script) -> Running {
-        let running = script.start(&self.bench.lab);
+        let running = self.bench.start(script);
         let run = running.run_id().unwrap_or_default();
         self.bench
             .owe_word(self.caller, format!("a script, as run {run}"));

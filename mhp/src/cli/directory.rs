@@ -86,11 +86,10 @@ fn of_manifest(file: &Path) -> Result<Directory, Failure> {
 fn of_fleet() -> Result<Directory, Error> {
     let lab = Lab::open()?;
     let entry = |id: String| Entry::new(lab.card(&id)?, lab.target(&id)?);
-    let directory: Directory = lab
-        .ids()?
-        .into_iter()
-        .map(entry)
-        .collect::<Result<_, _>>()?;
+    let entries = lab.ids()?.into_iter().map(entry);
+    let directory: Directory = entries
+        .filter_map(|entry| entry.inspect_err(|why| eprintln!("left out: {why}")).ok())
+        .collect();
     Ok(directory.pinging(move |entry| ping_and_let_go(&lab, entry.id())))
 }
 

@@ -210,7 +210,10 @@ impl Member {
     }
 
     fn open_and_stop(&self, reason: &str) -> Result<StopReport, Error> {
-        let connection = match self.entry()? {
+        let entry = self.entry()?;
+        #[cfg(feature = "http-client")]
+        let _connecting = self.leave_stop_if_slow(entry.as_ref(), reason);
+        let connection = match entry {
             Some(entry) if entry.check_unchanged().is_err() => {
                 let accepted = entry.as_accepted(&self.fleet);
                 // Not kept, since nothing but a stop may use it.
@@ -219,6 +222,30 @@ impl Member {
             entry => self.open(entry.as_ref(), Duration::ZERO)?,
         };
         connection.backend().estop(reason)
+    }
+
+    /// A server that has stalled never gets past the greeting, so it is left a stop to find when it
+    /// wakes, unless what this gives is dropped soon.
+    #[cfg(feature = "http-client")]
+    fn leave_stop_if_slow(
+        &self,
+        entry: Option<&Entry>,
+        reason: &str,
+    ) -> Option<impl Sized + use<>> {
+        use std::sync::mpsc::{RecvTimeoutError::Timeout, channel};
+        let remote = match &self.source {
+            _ if is_child(self.target()) => return None,
+            Source::Target(remote) => remote.clone(),
+            _ => entry?.remote(&self.fleet).ok()?,
+        };
+        let patience = Duration::from_secs(1).min(self.fleet.timeout() / 2);
+        let ((connecting, connected), reason) = (channel::<()>(), reason.to_owned());
+        _ = crate::sync::spawn("mhp-lab-stop", move || {
+            if connected.recv_timeout(patience) == Err(Timeout) {
+                remote.leave_stop(&reason);
+            }
+        });
+        Some(connecting)
     }
 
     /// Puts the lab's id and location into a description.

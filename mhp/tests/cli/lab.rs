@@ -289,3 +289,34 @@ fn a_fleet_id_is_a_target_whose_effects_are_logged_and_fenced() {
     assert_eq!(mhp(&home, &["lab", "reset", "sim-pump", "--yes"]).0, 0);
     assert_eq!(write().0, 0);
 }
+
+#[test]
+fn a_stalled_server_that_the_lab_never_reached_finds_the_stop_when_it_wakes() {
+    use std::io::{BufRead, BufReader};
+    let home = TempDir::new().unwrap();
+    let stalled = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    let url = format!("http://{}", stalled.local_addr().unwrap());
+    let patience = std::time::Duration::from_secs(1);
+    let remote = mhp::Remote::new(url).timeout(patience);
+    let lab = Lab::builder().home(home.path()).timeout(patience);
+    let lab = lab.target("oven", remote).open().unwrap();
+
+    assert!(!lab.estop_all("spill")[0].report.stopped);
+
+    let (sender, found) = std::sync::mpsc::channel();
+    std::thread::spawn(move || {
+        let requests = stalled.incoming().flatten().map(BufReader::new);
+        let mut lines = requests.flat_map(|request| request.lines().map_while(Result::ok));
+        sender.send(lines.any(|line| line.contains("safety/estop")))
+    });
+    assert_eq!(found.recv_timeout(60 * patience), Ok(true));
+}
+
+#[test]
+fn a_damaged_entry_does_not_keep_the_directory_from_serving() {
+    let home = TempDir::new().unwrap();
+    fs::create_dir(home.path().join("fleet")).unwrap();
+    fs::write(home.path().join("fleet/oven.json"), "{").unwrap();
+    let (code, printed) = mhp(&home, &["directory"]);
+    assert!(code == 0 && printed.contains("oven.json"), "{printed}");
+}

@@ -16,7 +16,9 @@ use crate::rpc::Remote;
 
 #[derive(clap::Args)]
 pub(super) struct Target {
-    #[arg(help = "The device: a fleet id, a URL such as http://127.0.0.1:8765, or 'stdio:COMMAND'")]
+    #[arg(
+        help = "The device: a fleet id, a URL such as http://127.0.0.1:8765, or 'stdio:COMMAND'"
+    )]
     pub(super) target: String,
     /// Print one line of JSON, for a program
     #[arg(long, global = true, display_order = 100)]

@@ -58,6 +58,8 @@ struct State {
     /// A caller has read since the standby last looked.
     is_busy: bool,
     has_ended: bool,
+    /// The child's input is closed, which may show before its output ends.
+    is_deaf: bool,
 }
 
 struct Reader {
@@ -121,7 +123,11 @@ impl Stdio {
         }
         frame.push(b'\n');
         let mut rest = &frame[..];
-        match writer.input.write(&mut rest, deadline) {
+        let written = writer.input.write(&mut rest, deadline);
+        if (written.as_ref()).is_err_and(|why| why.kind() == std::io::ErrorKind::BrokenPipe) {
+            self.replies.0.state.lock().is_deaf = true;
+        }
+        match written {
             Err(why) if rest.len() == frame.len() => Err(Failure::not_sent(stuck(&why))),
             written => {
                 writer.is_mid_line = written.is_err();
@@ -175,7 +181,8 @@ impl Transport for Stdio {
     }
 
     fn may_recover(&self) -> bool {
-        !self.replies.0.state.lock().has_ended
+        let state = self.replies.0.state.lock();
+        !(state.has_ended || state.is_deaf)
     }
 
     fn is_lossy(&self) -> bool {

@@ -143,7 +143,7 @@ fn numbers() {
                 digits
                     .parse::<i128>()
                     .ok()
-                    .is_none_or(|it| count.to_string() == it.to_string())
+                    .is_none_or(|it| count.as_i64().map(i128::from) == Some(it))
             );
         }
         if let Some(items) = list.as_ref().and_then(|it| it.as_array()) {

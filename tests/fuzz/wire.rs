@@ -59,8 +59,10 @@ impl Counter {
 
 #[test]
 fn artifact_uris() {
-    let mut limits = ArtifactLimits::default();
-    limits.ttl = Duration::from_secs(86_400);
+    let limits = ArtifactLimits {
+        ttl: Duration::from_secs(86_400),
+        ..Default::default()
+    };
     let builder = Device::builder(Counter::default()).artifacts(limits);
     let device = builder.simulated().start().unwrap();
     let count = device.control().unwrap().invoke(Counter::COUNT, ());

@@ -97,6 +97,38 @@ fn the_address_overrides_the_packages_serial_settings() {
 }
 
 #[test]
+fn a_port_checks_its_input_and_a_pseudo_terminal_takes_any_framing() {
+    let instrument = plain(Cable::Serial);
+    let pump = drive(
+        &instrument,
+        json!({"bits": 7, "parity": "even", "flow": "rtscts"}),
+    );
+    exercise(&pump);
+    let settings = instrument.terminal_settings();
+    let wires = ControlModes::CRTSCTS | ControlModes::CLOCAL | ControlModes::CREAD;
+    assert!(settings.control_modes.contains(wires));
+    let checks = InputModes::INPCK | InputModes::IGNPAR | InputModes::IXON;
+    assert_eq!(settings.input_modes & checks, InputModes::INPCK);
+    instrument.once("VOL?", "1\x005\r\n");
+    assert_fails(pump.read(Pump::VOLUME), "expected a number");
+}
+
+#[test]
+fn an_instrument_that_says_xoff_gets_no_command_until_xon() {
+    let instrument = plain(Cable::Serial);
+    let pump = drive(
+        &instrument,
+        json!({"flow": "xonxoff", "write_timeout": 0.05}),
+    );
+    instrument.once("VOL?", "\x137\r\n");
+    assert_eq!(pump.read(Pump::VOLUME).unwrap(), 7.0);
+    assert_fails(pump.read(Pump::VOLUME), "did not take a frame");
+    assert_eq!(instrument.times_heard("VOL?"), 1);
+    instrument.say(b"\x11");
+    exercise(&pump);
+}
+
+#[test]
 fn a_packages_port_serves_as_the_address() {
     let (serial, tcp) = (plain(Cable::Serial), plain(Cable::Tcp));
     let number: u16 = tcp.address.rsplit(':').next().unwrap().parse().unwrap();
@@ -160,26 +192,4 @@ fn a_connection_dropped_while_idle_is_reopened_before_a_command() {
         .run()
         .unwrap();
     assert_eq!(instrument.times_heard("RAT 1"), 1);
-}
-
-#[test]
-fn a_query_behind_a_command_waits_for_no_delayed_ack() {
-    let instrument = plain(Cable::Tcp);
-    let pump = drive(&instrument, json!({}));
-    let write = || {
-        let began = std::time::Instant::now();
-        pump.control()
-            .unwrap()
-            .write(Pump::RATE, 1.0)
-            .run()
-            .unwrap();
-        began.elapsed()
-    };
-    // The stall is 40 ms on every write, once a new connection's prompt ACKs are used up. So one
-    // quick write among many rules it out, however busy the machine is.
-    let times = std::iter::repeat_with(write)
-        .take(100)
-        .collect::<Vec<_>>()
-        .split_off(50);
-    assert!(times.iter().any(|time| time.as_millis() < 30), "{times:?}");
 }

@@ -2,7 +2,7 @@
 
 use std::io::{self, ErrorKind};
 
-use serial2::{CharSize, FlowControl, SerialPort, StopBits};
+use serial2::{CharSize, FlowControl, SerialPort, Settings, StopBits};
 
 use super::framed::{Medium, TICK};
 use super::{Flow, LineConfig, Parity};
@@ -47,33 +47,44 @@ fn present_ports() -> String {
     }
 }
 
+fn apply(config: &LineConfig, settings: &mut Settings) -> io::Result<()> {
+    settings.set_raw();
+    settings.set_baud_rate(config.baud)?;
+    settings.set_char_size(match config.bits {
+        5 => CharSize::Bits5,
+        6 => CharSize::Bits6,
+        7 => CharSize::Bits7,
+        _ => CharSize::Bits8,
+    });
+    settings.set_stop_bits(match config.stop_bits {
+        2 => StopBits::Two,
+        _ => StopBits::One,
+    });
+    settings.set_parity(match config.parity {
+        Parity::None => serial2::Parity::None,
+        Parity::Even => serial2::Parity::Even,
+        Parity::Odd => serial2::Parity::Odd,
+    });
+    settings.set_flow_control(match config.flow {
+        Flow::None => FlowControl::None,
+        Flow::RtsCts => FlowControl::RtsCts,
+        Flow::XonXoff => FlowControl::XonXoff,
+    });
+    Ok(())
+}
+
 impl Serial {
     fn configure(&mut self, config: &LineConfig) -> io::Result<()> {
         let mut settings = self.port.get_configuration()?;
-        settings.set_raw();
-        settings.set_baud_rate(config.baud)?;
-        settings.set_char_size(match config.bits {
-            5 => CharSize::Bits5,
-            6 => CharSize::Bits6,
-            7 => CharSize::Bits7,
-            _ => CharSize::Bits8,
-        });
-        settings.set_stop_bits(match config.stop_bits {
-            2 => StopBits::Two,
-            _ => StopBits::One,
-        });
-        settings.set_parity(match config.parity {
-            Parity::None => serial2::Parity::None,
-            Parity::Even => serial2::Parity::Even,
-            Parity::Odd => serial2::Parity::Odd,
-        });
-        settings.set_flow_control(match config.flow {
-            Flow::None => FlowControl::None,
-            Flow::RtsCts => FlowControl::RtsCts,
-            Flow::XonXoff => FlowControl::XonXoff,
-        });
+        apply(config, &mut settings)?;
+        // It has no wire and takes no framing, yet should stand in for a port that does.
+        if ports::is_pseudo(&self.port) {
+            settings.set_char_size(CharSize::Bits8);
+            settings.set_parity(serial2::Parity::None);
+        }
         self.drop_held_output();
         self.port.set_configuration(&settings)?;
+        ports::mark_garbled_input(&self.port)?;
         self.port.set_read_timeout(TICK)?;
         self.port.set_write_timeout(TICK)
     }
@@ -103,5 +114,39 @@ impl Medium for Serial {
     fn close(&self) {
         self.drop_held_output();
         ports::release(&self.port);
+    }
+}
+
+#[cfg(all(test, target_os = "linux"))]
+mod tests {
+    use rustix::pty::{OpenptFlags, openpt};
+
+    use super::*;
+
+    /// A pseudo-terminal keeps neither, so this stops short of the system.
+    #[test]
+    fn data_bits_and_parity_reach_the_settings() -> io::Result<()> {
+        let port = SerialPort::from(openpt(OpenptFlags::RDWR | OpenptFlags::NOCTTY)?);
+        let mut settings = port.get_configuration()?;
+        for (bits, parity, size, checked) in [
+            (5, Parity::Odd, CharSize::Bits5, serial2::Parity::Odd),
+            (6, Parity::None, CharSize::Bits6, serial2::Parity::None),
+            (7, Parity::Even, CharSize::Bits7, serial2::Parity::Even),
+            (8, Parity::None, CharSize::Bits8, serial2::Parity::None),
+        ] {
+            apply(
+                &LineConfig {
+                    bits,
+                    parity,
+                    ..LineConfig::default()
+                },
+                &mut settings,
+            )?;
+            assert_eq!(
+                (settings.get_char_size()?, settings.get_parity()?),
+                (size, checked)
+            );
+        }
+        Ok(())
     }
 }

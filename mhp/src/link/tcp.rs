@@ -70,3 +70,16 @@ impl Medium for TcpStream {
         let _ = self.shutdown(Shutdown::Both);
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_frame_waits_for_no_delayed_ack() -> io::Result<()> {
+        let listener = std::net::TcpListener::bind("127.0.0.1:0")?;
+        let socket = connect(&listener.local_addr()?.to_string(), &LineConfig::default())?;
+        assert!(socket.nodelay()?);
+        Ok(())
+    }
+}

@@ -187,7 +187,12 @@ impl Runtime {
                 self.halt(halt);
                 return;
             }
-            Err(fault) => return self.fail_after_effect(state, serial, fault.error),
+            Err(fault) => {
+                let why =
+                    "an effect had already been sent, so the device stops and latches `fault`";
+                let cause = Error::new(fault.error.kind(), format!("{} ({why})", fault.error));
+                return self.fail_after_effect(state, serial, cause);
+            }
         };
         self.conclude(state, serial, ending);
     }

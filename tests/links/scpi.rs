@@ -1,6 +1,6 @@
 //! Identity, the error queue, blocks and numbers.
 
-use mhp::{Device, DeviceState, Fault, Reader, Scpi, Setting, Signal};
+use mhp::{Control, Device, DeviceState, Fault, Reader, Scpi, Setting, Signal};
 use serde_json::json;
 
 use crate::instrument::{CABLES, Cable, Instrument};
@@ -20,9 +20,17 @@ struct Supply {
     trace: Signal<Vec<u8>>,
     #[setting(min = 0, max = 30, command = "VOLT {}")]
     voltage: Setting<f64>,
+    /// Sends each batch in turn.
+    #[setting(write = Self::play)]
+    batches: Setting<Vec<Vec<String>>>,
 }
 
 impl Supply {
+    fn play(&self, scpi: Control<Scpi>, batches: Vec<Vec<String>>) -> Result<(), Fault> {
+        let send = |scpi: Control<Scpi>, batch| scpi.batch(batch).run();
+        Ok(batches.iter().try_fold(scpi, send).map(drop)?)
+    }
+
     fn trace(&self, scpi: &Reader<Scpi>) -> Result<Vec<u8>, Fault> {
         scpi.query_block("DATA?", 100_000)
     }
@@ -64,6 +72,87 @@ fn a_command_follows_the_identity_and_stale_errors_and_precedes_the_queue() {
         instrument.heard(),
         ["*IDN?", "SYST:ERR?", "SYST:ERR?", "VOLT 5", "SYST:ERR?"]
     );
+}
+
+fn batches(texts: &[&[&str]]) -> Vec<Vec<String>> {
+    let own = |batch: &&[&str]| batch.iter().map(|text| text.to_string()).collect();
+    texts.iter().map(own).collect()
+}
+
+#[test]
+fn batches_read_stale_errors_once_for_each_handler() {
+    for block in [json!({}), json!({"pace": 0.001})] {
+        let (instrument, _) = bench(Cable::Tcp);
+        let supply = start::<Supply>(&instrument.address, block);
+        for _ in 0..2 {
+            let two = batches(&[&["A", "B"], &[], &["C", "D"]]);
+            supply
+                .control()
+                .unwrap()
+                .write(Supply::BATCHES, two)
+                .run()
+                .unwrap();
+        }
+        let heard = instrument.heard().join(" ").replace("SYST:ERR?", "?");
+        assert_eq!(heard, "*IDN? ? ? A B ? C D ? ? A B ? C D ?");
+    }
+}
+
+#[test]
+fn an_error_behind_a_batch_is_no_refusal() {
+    let (instrument, supply) = bench(Cable::Tcp);
+    let batch = batches(&[&["VOLT 5", "VOLT 29"]]);
+    let write = supply
+        .control()
+        .unwrap()
+        .write(Supply::BATCHES, batch)
+        .run();
+    assert_unknown(write, "Data out of range");
+    assert_eq!(
+        (supply.state(), instrument.times_heard("OUTP OFF")),
+        (DeviceState::Fault, 1)
+    );
+}
+
+#[test]
+fn none_of_a_bad_batch_is_sent() {
+    let (instrument, supply) = bench(Cable::Tcp);
+    for (batch, words) in [
+        (&["A", "B;C"][..], "second command"),
+        (&["A"; 17], "at most 16"),
+    ] {
+        let write = supply
+            .control()
+            .unwrap()
+            .write(Supply::BATCHES, batches(&[batch]));
+        assert_refused(write.run(), words);
+    }
+    assert_eq!(instrument.times_heard("A"), 0);
+}
+
+#[test]
+fn the_rest_of_a_batch_does_not_follow_a_stop() {
+    // Each command waits for its echo, and that of the first comes only after the stop.
+    let instrument = Instrument::new(Cable::Tcp, |line| match line {
+        "*IDN?" => format!("{line}\nACME,PSU\n"),
+        "SYST:ERR?" | "OUTP?" => format!("{line}\n0\n"),
+        _ => format!("{line}\n"),
+    });
+    let supply = start::<Supply>(&instrument.address, json!({"echo": true}));
+    instrument.stall_at("A");
+    instrument.resume_at("OUTP OFF");
+    std::thread::scope(|scope| {
+        scope.spawn(|| {
+            instrument.wait_for("A");
+            supply.estop("test").unwrap();
+        });
+        let write = supply
+            .control()
+            .unwrap()
+            .write(Supply::BATCHES, batches(&[&["A", "B"]]));
+        assert!(write.run().is_err());
+    });
+    assert_eq!(instrument.times_heard("B"), 0);
 }
 
 #[test]

@@ -7,7 +7,7 @@ use mhp_fixtures::rigol::tools::{
 use mhp_fixtures::rigol::waveform::{Mode, Preamble, Waveform};
 use serde::{Deserialize, Serialize};
 
-use super::{Scope, get, set};
+use super::{Scope, get};
 
 /// The scope says 9.9e37 for what it cannot measure.
 const LARGEST_MEASUREMENT: f64 = 9e37;
@@ -90,24 +90,14 @@ impl Scope {
         if with.mode == Mode::Memory {
             require_stopped(&scope)?;
         }
-        let settings = [
-            ("SOURce", format!("CHANnel{}", with.channel)),
-            (
-                "MODE",
-                if with.mode == Mode::Memory {
-                    "RAW"
-                } else {
-                    "NORMal"
-                }
-                .into(),
-            ),
-            ("FORMat", "BYTE".into()),
-        ];
-        let scope = set(
-            scope,
-            ":WAVeform",
-            settings.map(|(name, value)| (name, Some(value))),
-        )?;
+        // By itself, so that a channel which the scope lacks is a clean refusal.
+        let source = format!(":WAVeform:SOURce CHANnel{}", with.channel);
+        let scope = scope.command(source).run()?;
+        let mode = match with.mode {
+            Mode::Screen => ":WAVeform:MODE NORMal",
+            Mode::Memory => ":WAVeform:MODE RAW",
+        };
+        let scope = scope.batch([mode, ":WAVeform:FORMat BYTE"]).run()?;
         let preamble: Preamble = scope.query::<String>(":WAVeform:PREamble?")?.parse()?;
         let samples = match with.mode {
             Mode::Screen => scope.query_block(":WAVeform:DATA?", CHUNK_POINTS)?,
@@ -159,11 +149,12 @@ fn read_memory(mut scope: Control<Scpi>, job: &Job, points: usize) -> Result<Vec
     for start in (0..points).step_by(CHUNK_POINTS) {
         job.checkpoint()?;
         let end = points.min(start + CHUNK_POINTS);
-        scope = scope
-            .command(format_args!(":WAVeform:STARt {}", start + 1))
-            .run()?;
-        scope = scope.command(format_args!(":WAVeform:STOP {end}")).run()?;
-        samples.extend(scope.query_block(":WAVeform:DATA?", end - start)?);
+        let window = [
+            format!(":WAVeform:STARt {}", start + 1),
+            format!(":WAVeform:STOP {end}"),
+        ];
+        scope = scope.batch(window).run()?;
+        scope.query_block_into(":WAVeform:DATA?", end - start, &mut samples)?;
         if samples.len() < end {
             return Err(Fault::new(format!(
                 "the scope sent {} of its {points} points; check that the channel is on",

@@ -124,6 +124,41 @@ fn a_short_block_is_no_waveform() -> anyhow::Result<()> {
 }
 
 #[test]
+fn a_million_points_take_fourteen_round_trips() -> anyhow::Result<()> {
+    let script = transcript()
+        .whenever(":TRIGger:STATus?", "STOP")
+        .whenever(":WAVeform:PREamble?", "0,2,1000000,1,1E-03,0,0,0.5,0,97")
+        .whenever(
+            ":WAVeform:DATA?",
+            &format!("#6250000{}", "b".repeat(250_000)),
+        )
+        .allow_any(":WAVeform:");
+    let scope = device().link(script.clone()).start()?;
+    let (_, stored) = scope.control()?.invoke(Scope::GET_WAVEFORM, MEMORY).run()?;
+    assert_eq!(scope.fetch(&stored)?.points_captured, 1_000_000);
+    let is_query = |line: &&String| line.ends_with('?') && *line != "*IDN?";
+    assert_eq!(script.heard().iter().filter(is_query).count(), 14);
+    Ok(())
+}
+
+#[test]
+fn an_empty_waveform_says_why_the_scope_was_stopped() -> anyhow::Result<()> {
+    let script = transcript()
+        .whenever(":TRIGger:STATus?", "STOP")
+        .whenever(":WAVeform:PREamble?", "0,2,0,1,1E-03,0,0,0.5,0,97")
+        .allow_any(":WAVeform:")
+        .allow(":STOP");
+    let scope = device().link(script).start()?;
+    let read = scope.control()?.invoke(Scope::GET_WAVEFORM, MEMORY).run();
+    let message = read.unwrap_err().to_string();
+    for words in ["no samples", "already been sent", "latches `fault`"] {
+        assert!(message.contains(words), "{message}");
+    }
+    assert_eq!(scope.status()?.state, DeviceState::Fault);
+    Ok(())
+}
+
+#[test]
 fn a_running_scope_gets_no_command_of_a_memory_read() -> anyhow::Result<()> {
     let script = transcript().query(":TRIGger:STATus?", "TD");
     let scope = device().link(script.clone()).start()?;

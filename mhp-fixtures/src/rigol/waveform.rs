@@ -179,29 +179,99 @@ pub struct Statistics {
 }
 
 impl Statistics {
-    /// A sample has only 256 values, so one counting pass is all the work that grows.
     fn new(preamble: &Preamble, samples: &[u8]) -> Result<Self, WaveformError> {
-        let mut counts = [0_u64; 256];
-        for &code in samples {
-            counts[usize::from(code)] += 1;
+        if samples.is_empty() {
+            return Err(WaveformError::Empty);
         }
-        let levels = (0..=u8::MAX)
-            .zip(counts)
-            .filter(|&(_, count)| count > 0)
-            .map(|(code, count)| (preamble.volts(code), count as f64));
-        let volts = levels.clone().map(|(volts, _)| volts);
-        let ends = volts.clone().reduce(f64::min).zip(volts.reduce(f64::max));
-        let (min, max) = ends.ok_or(WaveformError::Empty)?;
-        let squares = levels.clone().map(|(volts, count)| (volts * volts, count));
-        let total = samples.len() as f64;
+        let sums = Sums::of(samples);
+        let [first, last] = [sums.least, sums.most].map(|code| preamble.volts(code));
+        let (min, max) = (first.min(last), first.max(last));
+        let [vavg, vrms] =
+            (sums.averages(preamble)).unwrap_or_else(|| exact_averages(preamble, samples));
         Ok(Self {
             vmin: round(min, STEPS_PER_VOLT),
             vmax: round(max, STEPS_PER_VOLT),
             vpp: round(max - min, STEPS_PER_VOLT),
-            vavg: round(weighted_sum(levels) / total, STEPS_PER_VOLT),
-            vrms: round((weighted_sum(squares) / total).sqrt(), STEPS_PER_VOLT),
+            vavg,
+            vrms,
         })
     }
+}
+
+/// What one pass over the codes gives.
+struct Sums {
+    count: u64,
+    least: u8,
+    most: u8,
+    codes: u64,
+    squares: u64,
+}
+
+impl Sums {
+    /// A block stays in the nearest cache, and its sums fit 32 bits, so each loop vectorizes.
+    fn of(samples: &[u8]) -> Self {
+        let (mut least, mut most, mut codes, mut squares) = (u8::MAX, 0, 0, 0);
+        for block in samples.chunks(8192) {
+            let block = || block.iter().copied();
+            (least, most) = block().fold((least, most), |(least, most), code| {
+                (code.min(least), code.max(most))
+            });
+            codes += u64::from(block().map(u32::from).sum::<u32>());
+            squares += u64::from(block().map(|code| u32::from(code).pow(2)).sum::<u32>());
+        }
+        Self {
+            count: samples.len() as u64,
+            least,
+            most,
+            codes,
+            squares,
+        }
+    }
+
+    /// The mean and the root mean square, rounded. None if either lies so near a tie, or zero, that
+    /// the rounding of each sample's volts could decide it.
+    fn averages(&self, preamble: &Preamble) -> Option<[f64; 2]> {
+        let Preamble {
+            y_increment,
+            y_origin,
+            y_reference,
+            ..
+        } = *preamble;
+        let count = self.count as f64;
+        let spread =
+            u128::from(self.count) * u128::from(self.squares) - u128::from(self.codes).pow(2);
+        let mean = self.codes as f64 / count - y_origin - y_reference;
+        let rms = mean.hypot((spread as f64).sqrt() / count);
+        let largest = (255.0 + y_origin.abs() + y_reference.abs()) * y_increment.abs();
+        let slack = 32.0 * f64::EPSILON * largest + f64::MIN_POSITIVE;
+        let settled = |volts: f64| {
+            let [low, high] = [volts - slack, volts + slack].map(|it| round(it, STEPS_PER_VOLT));
+            (low.to_bits() == high.to_bits()).then_some(low)
+        };
+        Some([
+            settled(mean * y_increment)?,
+            settled(rms * y_increment.abs())?,
+        ])
+    }
+}
+
+/// The mean and the root mean square of each sample's own volts, rounded.
+fn exact_averages(preamble: &Preamble, samples: &[u8]) -> [f64; 2] {
+    let mut counts = [0_u64; 256];
+    for &code in samples {
+        counts[usize::from(code)] += 1;
+    }
+    let levels = (0..=u8::MAX)
+        .zip(counts)
+        .filter(|&(_, count)| count > 0)
+        .map(|(code, count)| (preamble.volts(code), count as f64));
+    let squares = levels.clone().map(|(volts, count)| (volts * volts, count));
+    let total = samples.len() as f64;
+    [
+        weighted_sum(levels) / total,
+        (weighted_sum(squares) / total).sqrt(),
+    ]
+    .map(|volts| round(volts, STEPS_PER_VOLT))
 }
 
 /// Carries every rounding error along, so the order of the terms does not show in the result.
@@ -232,4 +302,36 @@ fn round(value: f64, steps_per_unit: f64) -> f64 {
         }
     }
     (whole / steps_per_unit).copysign(value)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_sums_give_the_exact_averages_or_none() {
+        let (mut given, mut withheld) = (0, 0);
+        for scale in [
+            "4E-03,0,128",
+            "1.3333E-04,-37,127",
+            "-0.5,0.1,97",
+            "1E-06,0,128",
+            "0,0,0",
+            "1E200,0,1",
+        ] {
+            let preamble = format!("0,0,0,1,1,0,0,{scale}").parse().unwrap();
+            for count in (1..400_usize).chain([8000, 20_000]) {
+                let samples = Vec::from_iter((0..count).map(|i| (i * i * count / 7 + 128) as u8));
+                let exact = exact_averages(&preamble, &samples).map(f64::to_bits);
+                match Sums::of(&samples).averages(&preamble) {
+                    Some(quick) => {
+                        assert_eq!(quick.map(f64::to_bits), exact, "{scale}, {count}");
+                        given += 1;
+                    }
+                    None => withheld += 1,
+                }
+            }
+        }
+        assert!(given > 1500 && withheld > 800, "{given}, {withheld}");
+    }
 }

@@ -51,6 +51,8 @@ pub(super) struct State {
     pub(super) sync_may_come_late: bool,
     /// An effect was written, and nothing has been heard since.
     pub(super) unanswered_effect: bool,
+    /// The run that last emptied the instrument's error queue, if the line has kept in step since.
+    pub(super) errors_read_by: Option<u64>,
 }
 
 impl State {
@@ -130,7 +132,7 @@ impl Channel {
             if let Some(pause) = state.pause() {
                 sync::sleep(pause);
             }
-            (self.write(state, &*connection, permit, text)).map_err(|fault| (fault, was_open))
+            (self.write(state, &*connection, permit, &[text])).map_err(|fault| (fault, was_open))
         };
         match write() {
             // The connection had died unnoticed, and a stop may be repeated.
@@ -165,17 +167,19 @@ impl Channel {
         state: &mut State,
         connection: &dyn Connection,
         permit: &Permit<'_>,
-        text: &str,
+        texts: &[&str],
     ) -> Result<(), Fault> {
-        state.frames += 1;
-        state.syncs_owed += usize::from(self.is_sync(text));
-        if self.config.echo {
-            if state.echoes_owed.len() == MOST_ECHOES {
-                state.echoes_owed.pop_front();
+        for &text in texts {
+            state.frames += 1;
+            state.syncs_owed += usize::from(self.is_sync(text));
+            if self.config.echo {
+                if state.echoes_owed.len() == MOST_ECHOES {
+                    state.echoes_owed.pop_front();
+                }
+                state.echoes_owed.push_back((state.frames, text.into()));
             }
-            state.echoes_owed.push_back((state.frames, text.into()));
         }
-        let sent = connection.send(text);
+        let sent = connection.send_all(texts);
         if self.config.pace > 0.0 {
             state.next_frame_at = Some(Instant::now() + Duration::from_secs_f64(self.config.pace));
         }

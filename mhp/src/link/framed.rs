@@ -208,10 +208,18 @@ impl<M: Medium> Framed<M> {
 
 impl<M: Medium> Connection for Framed<M> {
     fn send(&self, text: &str) -> io::Result<()> {
-        let is_bare = self.bare.as_deref() == Some(text);
-        let frame = [text, if is_bare { "" } else { &self.eol }].concat();
+        self.send_all(&[text])
+    }
+
+    fn send_all(&self, texts: &[&str]) -> io::Result<()> {
+        let mut frames =
+            String::with_capacity(texts.iter().map(|it| it.len() + self.eol.len()).sum());
+        for &text in texts {
+            let is_bare = self.bare.as_deref() == Some(text);
+            frames.extend([text, if is_bare { "" } else { &self.eol }]);
+        }
         let deadline = Instant::now() + self.write_timeout;
-        let mut rest = frame.as_bytes();
+        let mut rest = frames.as_bytes();
         while !rest.is_empty() {
             match self.persist(deadline, || self.medium.write_some(rest)) {
                 Ok(length) if length == rest.len() || Instant::now() < deadline => {
@@ -235,7 +243,7 @@ impl<M: Medium> Connection for Framed<M> {
     }
 
     /// Once the payload has begun, `timeout` bounds each silence.
-    fn receive_block(&self, timeout: Duration, most: usize) -> io::Result<Vec<u8>> {
+    fn receive_block(&self, timeout: Duration, most: usize, into: &mut Vec<u8>) -> io::Result<()> {
         let inbox = &mut *self.inbox.lock();
         let Header { start, length } = self.fill_until(inbox, timeout, |inbox| {
             inbox.finish_block(&self.ending);
@@ -243,7 +251,9 @@ impl<M: Medium> Connection for Framed<M> {
             let header = block::header(&inbox.bytes[skipped..], most)?;
             Ok(header.inspect(|_| inbox.consume(skipped)))
         })?;
-        let mut payload = vec![0; length];
+        let kept = into.len();
+        into.resize(kept + length, 0);
+        let payload = &mut into[kept..];
         let mut filled = length.min(inbox.bytes.len() - start);
         payload[..filled].copy_from_slice(&inbox.bytes[start..start + filled]);
         inbox.consume(start + filled);
@@ -259,7 +269,7 @@ impl<M: Medium> Connection for Framed<M> {
             }
         }
         inbox.after_block = true;
-        Ok(payload)
+        Ok(())
     }
 
     fn poll(&self) -> io::Result<()> {

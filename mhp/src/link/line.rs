@@ -37,6 +37,17 @@ impl<D: Dialect> Line<D> {
         request: impl FnOnce(&mut Wire<'_, '_>) -> Result<T, Fault>,
     ) -> Result<T, Fault> {
         self.check(text)?;
+        self.take_turn(permit, timeout, D::before_command, request)
+    }
+
+    /// An effect's `request` comes after `before`.
+    pub(super) fn take_turn<T>(
+        &self,
+        permit: &mut Permit<'_>,
+        timeout: Option<Duration>,
+        before: impl FnOnce(&mut Wire<'_, '_>) -> Result<(), Fault>,
+        request: impl FnOnce(&mut Wire<'_, '_>) -> Result<T, Fault>,
+    ) -> Result<T, Fault> {
         let patience = if permit.protective {
             STOP_PATIENCE
         } else {
@@ -49,10 +60,11 @@ impl<D: Dialect> Line<D> {
         let in_step = state.in_step;
         drop(state);
         if !in_step {
+            wire.state().errors_read_by = None;
             get_in_step::<D>(&mut wire)?;
         }
         if wire.permit.is_effect() {
-            round(&mut wire, D::before_command)?;
+            round(&mut wire, before)?;
         }
         wire.in_request = true;
         wire.timeout = timeout.map_or(wire.timeout, |timeout| timeout.min(LONGEST_COMMAND));
@@ -77,7 +89,7 @@ fn round<T>(
 }
 
 /// Learns that a command which got no reply has been taken: `sync` is answered only after it.
-fn settle<D: Dialect>(wire: &mut Wire<'_, '_>, text: &str) -> Result<(), Fault> {
+pub(super) fn settle<D: Dialect>(wire: &mut Wire<'_, '_>, text: &str) -> Result<(), Fault> {
     let config = wire.config();
     let Some(sync) = config.sync.as_ref().filter(|_| !wire.has_heard) else {
         return Ok(());
@@ -103,11 +115,24 @@ impl<D: Dialect> Reader<Line<D>> {
     /// The payload is read by its length, straight into the result. The link's timeout bounds each
     /// silence, not the whole transfer.
     pub fn query_block(&self, text: impl Display, most: usize) -> Result<Vec<u8>, Fault> {
+        let mut payload = Vec::new();
+        self.query_block_into(text, most, &mut payload)?;
+        Ok(payload)
+    }
+
+    /// As [`query_block`](Self::query_block), but adds the payload to `into`, so that a capture
+    /// which comes in several blocks is never copied. An error leaves `into` as it was.
+    pub fn query_block_into(
+        &self,
+        text: impl Display,
+        most: usize,
+        into: &mut Vec<u8>,
+    ) -> Result<(), Fault> {
         let text = text.to_string();
         self.read(|line, permit| {
             line.exchange(permit, &text, None, |wire| {
                 wire.send(&text)?;
-                wire.receive_block(most)
+                wire.receive_block(most, into)
             })
         })
     }

@@ -52,7 +52,7 @@ pub use no_link::NoLink;
 pub use operator::Operator;
 pub use port::{Connection, Port};
 pub(crate) use reply::{parse_reply, tolerance};
-pub use scpi::{Scpi, ScpiDialect};
+pub use scpi::{Batch, Scpi, ScpiDialect};
 pub(crate) use setup::Setup;
 pub use simulator::Simulator;
 pub(crate) use tap::{Moment, Tap};

@@ -23,15 +23,21 @@ pub trait Connection: Send + Sync {
     /// soon. An error ends the connection.
     fn send(&self, text: &str) -> io::Result<()>;
 
+    /// Writes several frames as [`send`](Self::send) does, in one write if it can.
+    fn send_all(&self, texts: &[&str]) -> io::Result<()> {
+        texts.iter().try_for_each(|text| self.send(text))
+    }
+
     /// Reads one frame, without its terminator. [`io::ErrorKind::TimedOut`] leaves the connection
     /// usable; any other error ends it.
     fn receive(&self, timeout: Duration) -> io::Result<String>;
 
-    /// Reads one definite-length block of up to `most` bytes, and gives its payload.
+    /// Reads one definite-length block of up to `most` bytes, and adds its payload to `into`.
     ///
     /// By default the block is one frame, in which each character up to U+00FF is a byte.
-    fn receive_block(&self, timeout: Duration, most: usize) -> io::Result<Vec<u8>> {
-        block::from_text(&self.receive(timeout)?, most)
+    fn receive_block(&self, timeout: Duration, most: usize, into: &mut Vec<u8>) -> io::Result<()> {
+        into.extend(block::from_text(&self.receive(timeout)?, most)?);
+        Ok(())
     }
 
     /// Takes in what has arrived, without waiting, and fails if the other end has hung up. It is

@@ -58,12 +58,41 @@ impl<'a, 'p> Wire<'a, 'p> {
 
     /// Writes one frame.
     pub fn send(&mut self, text: &str) -> Result<(), Fault> {
+        self.send_frames(&[text], false)
+    }
+
+    /// Writes `commands`, then `query`: in one write, unless the line awaits something between two
+    /// frames. No command but the first can follow a stop.
+    pub(super) fn send_together(
+        &mut self,
+        commands: &[&str],
+        query: Option<&str>,
+    ) -> Result<(), Fault> {
+        let config = self.config();
+        if config.ack.is_none() && !config.echo && config.pace == 0.0 {
+            return self.send_frames(&[commands, query.as_slice()].concat(), false);
+        }
+        for (earlier, command) in commands.iter().enumerate() {
+            let sent = self.send_frames(&[command], earlier > 0);
+            match sent.and_then(|()| self.acknowledged()) {
+                // A no to this one is not a no to those before it.
+                Err(fault) if earlier > 0 => return Err(Fault::new(fault)),
+                taken => taken?,
+            }
+        }
+        query.map_or(Ok(()), |query| self.send(query))
+    }
+
+    fn send_frames(&mut self, texts: &[&str], yields_to_stop: bool) -> Result<(), Fault> {
+        let cut = || Err(Fault::new("a stop cut into this exchange"));
         loop {
             let mut state = self.state();
-            if state.acks_owed > 0 {
+            if yields_to_stop && state.unsettled_stop {
+                return cut();
+            } else if state.acks_owed > 0 {
                 drop(state);
                 if self.sent.is_some() {
-                    return Err(Fault::new("a stop cut into this exchange"));
+                    return cut();
                 }
                 self.collect_ack()
                     .or_else(|fault| match fault.is_rejection() {
@@ -75,7 +104,7 @@ impl<'a, 'p> Wire<'a, 'p> {
                 drop(state);
                 sync::sleep(pause);
             } else {
-                return self.write(&mut state, text);
+                return self.write(&mut state, texts);
             }
         }
     }
@@ -102,12 +131,15 @@ impl<'a, 'p> Wire<'a, 'p> {
         }
     }
 
-    /// Reads a definite-length block of up to `most` bytes, and gives its payload.
-    pub fn receive_block(&mut self, most: usize) -> Result<Vec<u8>, Fault> {
+    /// Reads a definite-length block of up to `most` bytes, and adds its payload to `into`, which
+    /// an error leaves as it was.
+    pub fn receive_block(&mut self, most: usize, into: &mut Vec<u8>) -> Result<(), Fault> {
         self.collect_echo()?;
-        let payload = self.read(|connection, timeout| connection.receive_block(timeout, most))?;
-        self.has_heard |= payload.is_some();
-        payload.ok_or_else(|| self.miss())
+        let kept = into.len();
+        let heard = self.read(|connection, timeout| connection.receive_block(timeout, most, into));
+        let heard = heard.and_then(|heard| heard.ok_or_else(|| self.miss()));
+        self.has_heard |= heard.is_ok();
+        heard.inspect_err(|_| into.truncate(kept))
     }
 
     /// Reads and checks what the line declares for a command: its `echo` and its `ack`.
@@ -175,20 +207,20 @@ impl<'a, 'p> Wire<'a, 'p> {
     }
 
     /// The epoch check and the write are one step, under the lock that the stop's frames take.
-    fn write(&mut self, state: &mut State, text: &str) -> Result<(), Fault> {
+    fn write(&mut self, state: &mut State, texts: &[&str]) -> Result<(), Fault> {
         let connection = (self.connection.as_ref())
             .filter(|_| self.is_current(state))
             .ok_or_else(|| Fault::new("the connection to the instrument was lost"))?;
         if self.in_request {
             self.permit.admit()?;
-            self.permit.note_frame(text);
+            texts.iter().for_each(|text| self.permit.note_frame(text));
             state.unanswered_effect |= self.permit.is_effect();
         }
-        let is_sync = self.channel.is_sync(text);
+        let is_sync = texts.iter().any(|text| self.channel.is_sync(text));
         if self.sent.is_none() || is_sync {
             self.skips_sync = state.sync_may_come_late && !is_sync;
         }
-        let written = self.channel.write(state, &**connection, self.permit, text);
+        let written = self.channel.write(state, &**connection, self.permit, texts);
         self.sent = Some(state.frames);
         written
     }

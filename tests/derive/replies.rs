@@ -186,3 +186,27 @@ fn a_reply_may_go_on_after_a_space_and_a_unit_takes_no_digit() {
         assert_eq!(counter.read(Counter::COUNT).ok(), count, "{reply}");
     }
 }
+
+#[test]
+fn a_reply_may_go_on_after_a_comma() {
+    #[derive(Device, Default)]
+    #[device(class = "gauge", link = Line)]
+    struct Gauge {
+        #[signal(query = "P?", reply = "{_},{},{..}")]
+        second: Signal<f64>,
+    }
+
+    for (reply, second) in [
+        ("0,2.5", Some(2.5)),
+        ("0, 2.5,7,8", Some(2.5)),
+        ("0,2 5", None),
+        ("2.5", None),
+    ] {
+        let script = mhp::testing::Transcript::new().query("P?", reply);
+        let gauge = Device::builder(Gauge::default())
+            .link(script)
+            .start()
+            .unwrap();
+        assert_eq!(gauge.read(Gauge::SECOND).ok(), second, "{reply}");
+    }
+}

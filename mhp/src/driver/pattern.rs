@@ -7,9 +7,9 @@ use crate::link::{Fault, parse_reply, tolerance};
 use crate::shape::{Kind, Schema, Shape};
 
 /// `{}` is the value, `{name}` one of its fields, and `{_}` is skipped. The rest must match,
-/// though after a final ` {..}` the reply may go on, behind a space.
+/// though after a final ` {..}` or `,{..}` the reply may go on, behind that space or comma.
 pub(super) struct Pattern {
-    may_go_on: bool,
+    goes_on_behind: Option<char>,
     source: String,
     pieces: Vec<Piece>,
     shape: Shape,
@@ -17,7 +17,8 @@ pub(super) struct Pattern {
 
 impl Pattern {
     pub(super) fn parse(source: &str, shape: &Shape) -> Result<Self, String> {
-        let closed = source.strip_suffix(" {..}");
+        let open = source.strip_suffix("{..}");
+        let closed = open.and_then(|open| open.strip_suffix([' ', ',']));
         let pieces = pieces(closed.unwrap_or(source))?;
         let mut holes = Vec::new();
         for (index, piece) in pieces.iter().enumerate() {
@@ -49,7 +50,7 @@ impl Pattern {
             });
         }
         Ok(Self {
-            may_go_on: closed.is_some(),
+            goes_on_behind: closed.and(open).and_then(|open| open.chars().last()),
             source: source.into(),
             pieces,
             shape: shape.clone(),
@@ -123,9 +124,8 @@ impl Pattern {
                     let end = match after {
                         [Piece::Text(last)] => rest.rfind(last),
                         [Piece::Text(next), ..] => rest.find(next),
-                        _ => {
-                            Some((rest.find(' ').filter(|_| self.may_go_on)).unwrap_or(rest.len()))
-                        }
+                        _ => (self.goes_on_behind.and_then(|mark| rest.find(mark)))
+                            .or(Some(rest.len())),
                     };
                     let (text, after) = rest.split_at(end.ok_or_else(mismatch)?);
                     if hole != "_" {
@@ -136,7 +136,11 @@ impl Pattern {
                 }
             }
         }
-        if rest.is_empty() || (self.may_go_on && rest.starts_with(' ')) {
+        if rest.is_empty()
+            || self
+                .goes_on_behind
+                .is_some_and(|mark| rest.starts_with(mark))
+        {
             Ok(())
         } else {
             Err(mismatch())

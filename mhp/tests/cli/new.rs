@@ -95,6 +95,35 @@ fn what_has_no_command_is_listed_for_the_author() {
 }
 
 #[test]
+fn a_handshake_and_fields_are_written_out_and_nothing_is_guessed() {
+    let folder = tempfile::tempdir().unwrap();
+    let (said, driver) = generate(folder.path(), &package("meter"));
+    for part in [
+        "link = Line<Enquiry>",
+        r#"query = "FLO", reply = "{_},{},{..}""#,
+        r#"if value { "2" } else { "1" }"#,
+    ] {
+        assert!(driver.contains(part), "{part} is not in {driver}");
+    }
+    for stub in ["Write `read_drift`", "Write `write_lamp`"] {
+        assert!(said.contains(stub), "{said}");
+    }
+    assert!(!said.contains("ignores"), "{said}");
+}
+
+#[test]
+fn a_namur_instrument_is_kept_in_step_by_its_name() {
+    let folder = tempfile::tempdir().unwrap();
+    let plate = folder.path().join("plate");
+    fs::create_dir(&plate).unwrap();
+    fs::copy(package("meter/DEVICE.md"), plate.join("DEVICE.md")).unwrap();
+    let descriptor = "signals: [{name: level, type: number}]\nserial: {read: {level: IN_PV_1}}";
+    fs::write(plate.join("descriptor.yaml"), descriptor).unwrap();
+    let (_, driver) = generate(&folder.path().join("driver"), &plate);
+    assert!(driver.contains(r#"sync = "IN_NAME""#), "{driver}");
+}
+
+#[test]
 fn nothing_is_overwritten() {
     let folder = tempfile::tempdir().unwrap();
     fs::write(folder.path().join("Cargo.toml"), "mine").unwrap();
@@ -148,13 +177,16 @@ fn the_sdk_is_a_path_or_a_url() {
 
 #[test]
 #[ignore = "builds crates"]
-fn the_starter_and_an_awkward_package_give_sound_crates() {
+fn the_starter_and_awkward_packages_give_sound_crates() {
     let folder = tempfile::tempdir().unwrap();
     let (starter, awkward) = (folder.path().join("2 Heaters"), folder.path().join("test"));
     succeeded(new(&starter, &[]));
     assert_is_sound(&starter);
     generate(&awkward, &package("awkward"));
     assert_is_sound(&awkward);
+    let meter = folder.path().join("meter");
+    generate(&meter, &package("meter"));
+    assert_is_sound(&meter);
 }
 
 #[test]

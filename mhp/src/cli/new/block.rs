@@ -1,9 +1,10 @@
 //! The command tables of a descriptor's `serial:`, `scpi:` or `tcp:` block.
 
 use crate::codec::yaml::Node;
+use crate::link::unescape;
 
 /// Beside the tables, the keys that a line reads.
-const KNOWN_KEYS: &str = "read write actions estop booleans address host port timeout \
+const KNOWN_KEYS: &str = "read write actions estop booleans parse enq address host port timeout \
     write_timeout pace sync sync_reply ack nak error_query separators eol bare reply_eol reply_length \
     echo prompt max_reply baud bits parity stop_bits flow";
 
@@ -11,6 +12,9 @@ const KNOWN_KEYS: &str = "read write actions estop booleans address host port ti
 const IDENTITY_WORDS: [&str; 11] = [
     "idn", "identity", "ident", "id", "model", "name", "version", "ver", "firmware", "serial", "sn",
 ];
+
+/// The most fields that are skipped to reach a value.
+const MOST_FIELDS: usize = 64;
 
 #[derive(Clone, Copy)]
 pub(super) struct Block<'a> {
@@ -40,6 +44,61 @@ impl<'a> Block<'a> {
         self.node?.get("read")?.get(signal)?.text()
     }
 
+    /// The frame that asks for the data, if the instrument only acknowledges a query.
+    pub fn enq(self) -> Option<String> {
+        let enq = self
+            .setting("enq")
+            .filter(|enq| !enq.is_empty() && !self.is_scpi());
+        enq.map(|enq| unescape(&enq))
+    }
+
+    /// The reply to each command that is taken.
+    pub fn ack(self) -> Option<String> {
+        let declared = self.setting("ack").map(|ack| unescape(&ack));
+        declared.or_else(|| self.enq().map(|_| "\x06".into()))
+    }
+
+    /// Whether its queries are NAMUR's, such as `IN_PV_1`.
+    pub fn is_namur(self) -> bool {
+        let reads = self.node.and_then(|block| block.get("read"));
+        let mut queries =
+            (reads.map(Node::entries).unwrap_or_default().iter()).filter_map(|it| it.1.text());
+        queries.any(|query| query.starts_with("IN_PV_") || query.starts_with("IN_SP_"))
+    }
+
+    /// The reply pattern for a signal that `parse` says is one of several fields.
+    pub fn pattern(self, signal: &str) -> Result<Option<String>, &'static str> {
+        let Some(rule) = self.node.and_then(|block| block.get("parse")?.get(signal)) else {
+            return Ok(None);
+        };
+        let number = match rule.entries() {
+            [(key, number)] if key == "field" => number.text().and_then(|it| it.parse().ok()),
+            _ => None,
+        };
+        match number {
+            Some(number @ 1..=MOST_FIELDS) => Ok(Some("{_},".repeat(number - 1) + "{},{..}")),
+            _ => Err("its `parse` rule is not `{field: N}`, which counts from 1"),
+        }
+    }
+
+    /// What a boolean setting sends for true and for false. A signal's words are only read.
+    pub fn switch_words(self, setting: &str) -> Option<[String; 2]> {
+        let [yes, no] = self
+            .listed_booleans(setting)
+            .filter(|_| self.query(setting).is_none())?;
+        Some([yes.into_iter().next()?, no.into_iter().next()?])
+    }
+
+    fn listed_booleans(self, name: &str) -> Option<[Vec<String>; 2]> {
+        let entries = self.node?.get("booleans")?.get(name)?.entries();
+        Some(["true", "false"].map(|side| {
+            let listed = entries
+                .iter()
+                .find(|(key, _)| key.eq_ignore_ascii_case(side));
+            texts(listed.map(|(_, words)| words))
+        }))
+    }
+
     /// From the table `write` or `actions`.
     pub fn commands(self, table: &str, name: &str) -> Vec<String> {
         texts(self.node.and_then(|block| block.get(table)?.get(name)))
@@ -52,12 +111,7 @@ impl<'a> Block<'a> {
     /// The replies that mean true, and those that mean false, in lower case. One that is listed as
     /// both means neither.
     pub fn booleans(self, signal: &str) -> Option<[Vec<String>; 2]> {
-        let entries = self.node?.get("booleans")?.get(signal)?.entries();
-        let [yes, no] = ["true", "false"].map(|side| {
-            let listed = entries
-                .iter()
-                .find(|(key, _)| key.eq_ignore_ascii_case(side));
-            let mut replies = texts(listed.map(|(_, replies)| replies));
+        let [yes, no] = self.listed_booleans(signal)?.map(|mut replies| {
             replies
                 .iter_mut()
                 .for_each(|reply| *reply = reply.trim().to_lowercase());
@@ -90,7 +144,8 @@ impl<'a> Block<'a> {
             });
             Some((rank.filter(|rank| is_of_instrument || *rank == 0)?, query))
         });
-        ranked.min().map(|(_, query)| query)
+        let best = ranked.min().map(|(_, query)| query);
+        best.or_else(|| self.is_namur().then(|| "IN_NAME".into()))
     }
 
     /// Whether any of its texts joins several commands with `;`.

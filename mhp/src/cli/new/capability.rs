@@ -1,24 +1,13 @@
 //! Writes the field of each signal, setting and action, and its handler if it needs one.
 
+use super::body::{NO_COMMAND, Replies, match_words, script, send, settle_result};
 use super::driver::Generator;
-use super::handler::{holes, round_as_printed, template, text};
+use super::handler::{holes, round_as_printed, template};
 use super::source::{attributes, doc, texts};
 use super::types::{Flow, keys};
 use crate::driver::{ActionSpec, Approval, Commands, Guard, Risk, SettingSpec, SignalSpec};
 use crate::shape::{Kind, Schema, Shape};
 use crate::testing::typical;
-
-const NO_COMMAND: &str = "the package has no command for it";
-
-/// What an action makes of the replies to its commands.
-#[derive(PartialEq)]
-enum Replies {
-    None,
-    /// The last is its result.
-    Last,
-    /// Each goes into the result's `replies`.
-    All,
-}
 
 impl Generator<'_> {
     pub fn signal(&mut self, signal: &SignalSpec) {
@@ -31,25 +20,38 @@ impl Generator<'_> {
             .block
             .booleans(name)
             .filter(|_| shape.kind == Kind::Boolean);
-        match (self.block.query(name), words) {
-            (Some(query), None) => {
+        let source = match (self.block.query(name), self.block.pattern(name), words) {
+            (None, ..) => Err(NO_COMMAND),
+            (_, Err(why), _) => Err(why),
+            (_, Ok(Some(_)), Some(_)) => Err("it has both a `parse` rule and `booleans`"),
+            (Some(query), Ok(pattern), words) => Ok((query, pattern, words)),
+        };
+        match source {
+            Ok((query, pattern, None)) => {
                 self.answers.query(&query, &reply_for(shape));
                 attribute.push(format!("query = {query:?}"));
-                attribute.extend(self.reply_key(shape));
+                match pattern {
+                    Some(pattern) => {
+                        self.answers.fields(&query, pattern.matches(',').count());
+                        attribute.push(format!("reply = {pattern:?}"));
+                    }
+                    None => attribute.extend(self.reply_key(shape)),
+                }
             }
-            (query, words) => {
+            source => {
                 let handler = self.handlers.snake(&format!("read_{field}"), "signal");
                 attribute.push(format!("read = Self::{handler}"));
                 let reader = format!("&{}<{}>", self.types.import("Reader"), self.link);
-                match query.zip(words) {
-                    Some((query, words)) => {
+                match source {
+                    Ok((query, _, words)) => {
+                        let words = words.unwrap_or_default();
                         self.answers
                             .query(&query, words.iter().flatten().next().map_or("1", |it| it));
                         let body = match_words(&query, &words, shape.nullable);
                         self.handler(&handler, &format!("line: {reader}"), &ty, &body);
                     }
-                    None => self.stub(
-                        ("signal", name, NO_COMMAND),
+                    Err(why) => self.stub(
+                        ("signal", name, why),
                         &handler,
                         &format!("_line: {reader}"),
                         &ty,
@@ -74,16 +76,34 @@ impl Generator<'_> {
         attribute.extend(keys(&shape, Flow::Input));
         attribute.extend(self.guard(&setting.guard, "during_job"));
         self.sends_free_text |= !commands.is_empty() && is_free_text(&shape);
+        let is_switch = shape.kind == Kind::Boolean && !shape.nullable && !commands.is_empty();
+        let words = self.block.switch_words(name).filter(|_| is_switch);
+        // Such an instrument may take 1 for off, and 0 for no change.
+        let lacks_words = is_switch && words.is_none() && self.block.enq().is_some();
         match problem {
             _ if setting.guard.approval == Approval::Forbid => {}
-            None => attribute.push(format!("command = {}", texts(&templates))),
-            Some(_) => {
+            None if words.is_none() && !lacks_words => {
+                attribute.push(format!("command = {}", texts(&templates)));
+            }
+            _ => {
                 let handler = self.handlers.snake(&format!("write_{field}"), "setting");
                 attribute.push(format!("write = Self::{handler}"));
                 let control = format!("{}<{}>", self.types.import("Control"), self.link);
-                match script(&commands, &shape, true) {
+                let script = match &words {
+                    _ if lacks_words => Err(format!(
+                        "the package does not say what true and false are sent as; or add \
+                         `booleans: {{{name}: {{true: [..], false: [..]}}}}` to its block, and generate again"
+                    )),
+                    Some(_) => script(&commands, &String::shape(), true),
+                    None => script(&commands, &shape, true),
+                };
+                match script {
                     Ok(script) => {
-                        let body = send(&script, &Replies::None, false, "()");
+                        let choice = words.map(|[yes, no]| {
+                            format!("let value = if value {{ {yes:?} }} else {{ {no:?} }};\n")
+                        });
+                        let body = choice.unwrap_or_default()
+                            + &send(&script, &Replies::None, false, "()");
                         self.handler(
                             &handler,
                             &format!("line: {control}, value: {ty}"),
@@ -236,111 +256,6 @@ impl Generator<'_> {
         let is_number = matches!(shape.kind, Kind::Integer { .. } | Kind::Number { .. });
         (is_number && !self.block.is_scpi()).then(|| r#"reply = "{} {..}""#.into())
     }
-}
-
-/// Decides where an action's result comes from. One that is undeclared becomes what there is.
-fn settle_result(output: &mut Shape, commands: &[String]) -> Result<Replies, String> {
-    let Some(last) = commands.last() else {
-        return Err(NO_COMMAND.into());
-    };
-    match &mut output.kind {
-        Kind::Null | Kind::Json { .. } => {
-            let asks = last
-                .split(' ')
-                .next()
-                .is_some_and(|header| header.ends_with('?'));
-            let is_answered = asks && output.kind == Kind::Null;
-            *output = if is_answered {
-                String::shape()
-            } else {
-                <()>::shape()
-            };
-            Ok(if is_answered {
-                Replies::Last
-            } else {
-                Replies::None
-            })
-        }
-        Kind::Object(fields) => match &mut fields[..] {
-            [only] if only.name == "replies" && only.shape.kind == Vec::<String>::shape().kind => {
-                (only.required, only.shape.nullable, output.nullable) = (true, false, false);
-                Ok(Replies::All)
-            }
-            _ => Err("the package does not say how its result is read".into()),
-        },
-        _ => Ok(Replies::Last),
-    }
-}
-
-/// The expressions that give the commands' texts.
-fn script(commands: &[String], input: &Shape, is_setting: bool) -> Result<Vec<String>, String> {
-    let sent = holes(commands);
-    let unsent = match &input.kind {
-        _ if commands.is_empty() => return Err(NO_COMMAND.into()),
-        _ if is_setting => sent.is_empty().then_some("value"),
-        Kind::Object(fields) => fields
-            .iter()
-            .map(|it| &*it.name)
-            .find(|name| !sent.iter().any(|it| it == name)),
-        _ => None,
-    };
-    match unsent {
-        Some(name) => Err(format!("no command of the package sends `{name}`")),
-        None => commands
-            .iter()
-            .map(|command| text(command, input, is_setting))
-            .collect(),
-    }
-}
-
-/// The body of a handler that sends these texts in order, and gives a `result`.
-fn send(script: &[String], replies: &Replies, has_checkpoints: bool, result: &str) -> String {
-    let (mut body, mut kept) = (String::new(), Vec::new());
-    for (text, number) in script.iter().zip(1..) {
-        let is_last = number == script.len();
-        let line = if is_last { "_" } else { "line" };
-        body += if has_checkpoints {
-            "job.checkpoint()?;\n"
-        } else {
-            ""
-        };
-        body += &if *replies == Replies::All || (*replies == Replies::Last && is_last) {
-            let reply = kept.push_mut(if is_last && kept.is_empty() {
-                "reply".into()
-            } else {
-                format!("reply_{number}")
-            });
-            format!("let ({line}, {reply}) = line.command({text}).reply().run()?;\n")
-        } else if is_last {
-            format!("line.command({text}).run()?;\n")
-        } else {
-            format!("let line = line.command({text}).run()?;\n")
-        };
-    }
-    body + &match replies {
-        Replies::None => "Ok(())".into(),
-        Replies::Last => "Ok(reply)".into(),
-        Replies::All => format!("Ok({result} {{ replies: vec![{}] }})", kept.join(", ")),
-    }
-}
-
-/// The body of a handler that reads a boolean by the package's own words for it.
-fn match_words(query: &str, words: &[Vec<String>; 2], is_nullable: bool) -> String {
-    let arm = |(words, value): (&Vec<String>, bool)| {
-        let words: Vec<_> = words.iter().map(|word| format!("{word:?}")).collect();
-        let value = if is_nullable {
-            format!("Some({value})")
-        } else {
-            value.to_string()
-        };
-        (!words.is_empty()).then(|| format!("{} => Ok({value}),\n", words.join(" | ")))
-    };
-    let arms: String = words.iter().zip([true, false]).filter_map(arm).collect();
-    format!(
-        "match line.query::<String>({query:?})?.to_lowercase().as_str() {{
-            {arms}other => Err(Fault::new(format!(\"{{other:?}} is neither true nor false\"))),
-        }}"
-    )
 }
 
 /// A made-up reply that reads as this shape.

@@ -1,10 +1,10 @@
 //! Writes a driver's source from what its package declares.
 
 use super::block::Block;
-use super::infer;
 use super::simulator::Answers;
 use super::source::{Scope, attributes, comment, doc, plain, texts, words};
 use super::types::Types;
+use super::{dialect, infer};
 use crate::Package;
 use crate::codec::yaml::Node;
 use crate::driver::{Descriptor, SignalSpec, Source};
@@ -42,11 +42,19 @@ pub(super) fn generate(package: &Package) -> Result<Generated, String> {
     make_concrete(&mut device, root, block);
     check_names(&device)?;
     let mut types = Types::default();
+    let mut link = types.import(if block.is_scpi() { "Scpi" } else { "Line" });
+    if block.enq().is_some() {
+        link = dialect::LINK;
+        types.import("Fault");
+        for taken in [dialect::NAME, "Dialect", "LineConfig", "Wire"] {
+            types.names.camel(taken, "");
+        }
+    }
     let name = types.names.camel(&device.class, "Driver");
     types.import("Device");
     let mut generator = Generator {
         block,
-        link: types.import(if block.is_scpi() { "Scpi" } else { "Line" }),
+        link,
         types,
         answers: Answers::default(),
         fields: String::new(),
@@ -158,8 +166,12 @@ impl Generator<'_> {
                 block.name
             ));
         }
-        if !block.name.is_empty() && !block.is_scpi() && block.setting("ack").is_none() {
+        if !block.name.is_empty() && !block.is_scpi() && block.ack().is_none() {
             let note = "If the instrument answers its commands, add `link_config(ack = \"...\")`.";
+            self.notes.push(note.into());
+        }
+        if block.is_namur() && block.setting("bits").is_none() {
+            let note = "NAMUR is usually sent with `bits: 7` and `parity: even`. The package gives neither; see the manual.";
             self.notes.push(note.into());
         }
         match (
@@ -226,14 +238,17 @@ impl Generator<'_> {
         };
         let (todos, notes, fields) = (&self.todos, doc(device.notes.as_ref()), &self.fields);
         let structs = self.types.structs.join("\n");
+        let (link_imports, dialect) = dialect::source(self.block)
+            .map(|it| (dialect::IMPORTS, it))
+            .unwrap_or_default();
         format!(
             r#"{summary}
 use std::process::ExitCode;
 
 use mhp::client::Builder;
-use mhp::{{{imports}}};
+{link_imports}use mhp::{{{imports}}};
 {serde}
-{todos}{notes}#[derive(Device, Default)]
+{dialect}{todos}{notes}#[derive(Device, Default)]
 {header}struct {name} {{
 {fields}}}
 

@@ -1,4 +1,4 @@
-//! Turns a package's commands into templates, or into the body of a handler.
+//! Turns a package's commands into templates, or into expressions for a handler.
 
 use super::types::field_names;
 use crate::driver::{Piece, pieces};

@@ -1,7 +1,9 @@
 //! `mhp new`: writes a driver crate for a package.
 
 mod block;
+mod body;
 mod capability;
+mod dialect;
 mod driver;
 mod handler;
 mod infer;

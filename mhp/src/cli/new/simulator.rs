@@ -29,6 +29,20 @@ impl Answers {
         }
     }
 
+    /// Lengthens the reply to `line` until it has this many fields.
+    pub fn fields(&mut self, line: &str, count: usize) {
+        self.query(line, "1");
+        let Some((reply, lines)) =
+            (self.exact.iter_mut()).find(|it| it.1.iter().any(|known| known == line))
+        else {
+            return;
+        };
+        let longer = reply.clone() + &",1".repeat(count.saturating_sub(reply.split(',').count()));
+        lines.retain(|known| known != line);
+        self.exact.retain(|it| !it.1.is_empty());
+        self.query(line, &longer);
+    }
+
     pub fn command(&mut self, command: &str, reply: &str) {
         match opening(command) {
             (line, true) => self.query(&line, reply),
@@ -47,11 +61,24 @@ impl Answers {
             format!("_ if line.starts_with({start:?}) => {},\n", some(reply))
         });
         let arms: String = exact.chain(open).collect();
-        let ack = block.setting("ack").map(|ack| crate::link::unescape(&ack));
-        let otherwise = ack.as_ref().map_or("None".into(), some);
+        let (ack, has_enq) = (block.ack(), block.enq().is_some());
+        let otherwise = (ack.as_ref().filter(|_| !has_enq)).map_or("None".into(), some);
         let respond = match arms.is_empty() {
-            true => format!("|_| {otherwise}"),
-            false => format!("|line| match line {{\n{arms}_ => {otherwise},\n}}"),
+            true => otherwise,
+            false => format!("match line {{\n{arms}_ => {otherwise},\n}}"),
+        };
+        let simulator = match ack.filter(|_| has_enq) {
+            Some(ack) => format!(
+                "let mut data = None;
+                Simulator::new(move |line| {{
+                    if line == super::ENQ {{ return data.take(); }}
+                    data = {respond};
+                    {}
+                }})",
+                some(&ack)
+            ),
+            None if arms.is_empty() => format!("Simulator::new(|_| {respond})"),
+            None => format!("Simulator::new(|line| {respond})"),
         };
         format!(
             "use mhp::link::Simulator;
@@ -60,7 +87,7 @@ use mhp::testing::conformance;
 /// Stands in for the instrument. Its replies are made up: the more of the real ones it learns, the
 /// more the test below shows.
 fn instrument() -> Simulator {{
-    Simulator::new({respond})
+    {simulator}
 }}
 
 #[test]

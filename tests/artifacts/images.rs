@@ -22,6 +22,18 @@ fn grey(width: u32, height: u32, rows: u32) -> Vec<u8> {
     [&encode(height)[..HEADER_END], &encode(rows)[HEADER_END..]].concat()
 }
 
+fn without_palette() -> Vec<u8> {
+    let mut bytes = Vec::new();
+    let mut encoder = png::Encoder::new(&mut bytes, 1, 1);
+    encoder.set_color(png::ColorType::Indexed);
+    encoder.set_palette(&[0, 0, 0]);
+    let written = encoder.write_header().unwrap().write_image_data(&[0]);
+    written.unwrap();
+    const PALETTE: std::ops::Range<usize> = 33..48;
+    bytes.drain(PALETTE);
+    bytes
+}
+
 fn round_trip(png: &[u8], max_pixels: u64) -> Result<(ImageRef, Vec<u8>), Error> {
     let png = png.to_vec();
     let (builder, _) =
@@ -48,6 +60,7 @@ fn an_image_past_a_limit_or_not_whole_is_refused_with_its_cause() {
         (vec![0; 10_001], 6, "is 10001 bytes"),
         (b"GIF89a".to_vec(), 6, "not a PNG"),
         (grey(3, 2, 1), 6, "does not decode"),
+        (without_palette(), 6, "no palette"),
         (
             [grey(3, 2, 2), vec![0]].concat(),
             6,

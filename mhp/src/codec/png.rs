@@ -2,7 +2,7 @@
 
 use std::io::Cursor;
 
-use png::{DecodeOptions, Decoder, DecodingError};
+use png::{ColorType, DecodeOptions, Decoder, DecodingError};
 
 const SIGNATURE: &[u8] = b"\x89PNG\r\n\x1a\n";
 /// A chunk's length, type and checksum.
@@ -37,6 +37,10 @@ impl Png {
         let mut reader = decoder.read_info().map_err(broken)?;
         if reader.info().is_animated() {
             return Err("the PNG is animated; only a still image is supported".into());
+        }
+        // The decoder looks for it only when it is asked for colours.
+        if reader.info().color_type == ColorType::Indexed && reader.info().palette.is_none() {
+            return Err("the PNG is indexed, and has no palette".into());
         }
         while reader.next_row().map_err(broken)?.is_some() {}
         reader.finish().map_err(broken)?;

@@ -4,6 +4,7 @@ use mhp::testing::conformance;
 use mhp_fixtures::Speed;
 use mhp_fixtures::gc::Gc;
 use mhp_fixtures::pump::Pump;
+use mhp_fixtures::rigol::{FakeServer, Rigol};
 use mhp_fixtures::thermocycler::Thermocycler;
 
 #[test]
@@ -19,4 +20,11 @@ fn the_thermocycler_conforms() {
 #[test]
 fn the_chromatograph_conforms() {
     conformance(|| Gc::simulated(Speed::new(20_000.0).unwrap()).0);
+}
+
+#[test]
+fn the_controlled_scope_conforms() {
+    let folder = tempfile::tempdir().unwrap();
+    let overlay = Rigol::write_test_overlay(&folder).unwrap();
+    conformance(|| Rigol::over(FakeServer::default()).overlay(&overlay));
 }

@@ -1,6 +1,6 @@
 //! The simulated instruments.
 
-use mhp::testing::conformance;
+use mhp::testing::{Conformance, conformance};
 use mhp_fixtures::Speed;
 use mhp_fixtures::gc::Gc;
 use mhp_fixtures::pump::Pump;
@@ -26,5 +26,6 @@ fn the_chromatograph_conforms() {
 fn the_controlled_scope_conforms() {
     let folder = tempfile::tempdir().unwrap();
     let overlay = Rigol::write_test_overlay(&folder).unwrap();
-    conformance(|| Rigol::over(FakeServer::default()).overlay(&overlay));
+    let report = Conformance::new(|| Rigol::over(FakeServer::default()).overlay(&overlay)).assert();
+    assert!(report.gaps.is_empty(), "{report}");
 }

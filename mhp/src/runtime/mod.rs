@@ -204,8 +204,9 @@ impl Runtime {
     }
 
     /// What the driver's `stopped` says now. It proves nothing.
-    pub(crate) fn reads_as_stopped(&self) -> Result<bool, Fault> {
-        self.instrument.observe(self.loan())
+    pub(crate) fn reads_as_stopped(&self, patience: Duration) -> Result<bool, Fault> {
+        let due = Instant::now().checked_add(patience);
+        self.instrument.observe(self.stop_loan(due))
     }
 
     /// Waits until `is_done`, and says whether that came within `patience`.

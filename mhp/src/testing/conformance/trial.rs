@@ -91,8 +91,8 @@ impl Trial {
 
     /// What `stopped` says before any stop. None if it cannot say.
     pub fn reads_as_stopped(&self) -> Option<bool> {
-        let runtime = self.runtime.clone();
-        Awaited::spawn(move || runtime.reads_as_stopped().ok()).within(self.patience)?
+        let (runtime, patience) = (self.runtime.clone(), self.patience);
+        Awaited::spawn(move || runtime.reads_as_stopped(patience).ok()).within(patience)?
     }
 
     /// The handler returns, and a reset, with a person's word if need be, makes the device idle.

@@ -26,9 +26,11 @@ struct Supply {
 }
 
 impl Supply {
-    fn play(&self, scpi: Control<Scpi>, batches: Vec<Vec<String>>) -> Result<(), Fault> {
-        let send = |scpi: Control<Scpi>, batch| scpi.batch(batch).run();
-        Ok(batches.iter().try_fold(scpi, send).map(drop)?)
+    fn play(&self, mut scpi: Control<Scpi>, batches: Vec<Vec<String>>) -> Result<(), Fault> {
+        for batch in batches {
+            scpi = scpi.batch(batch).run()?;
+        }
+        Ok(())
     }
 
     fn trace(&self, scpi: &Reader<Scpi>) -> Result<Vec<u8>, Fault> {

@@ -2,12 +2,13 @@
 
 use std::any::{Any, TypeId};
 
+use mhp_derive::Schema;
 use serde::{Deserialize, Serialize};
 
 use super::{ActionKey, ActionSpec, Approval, Bindings, Driver, Rules};
-use crate::Schema;
 use crate::link::{Operator, Reader};
 use crate::request::{Control, NeedsApproval};
+use crate::shape::Schema;
 
 const NAME: &str = "acknowledge";
 

@@ -132,7 +132,7 @@ fn failure(error: &EvalAltResult) -> Failure {
         ErrorTerminated(token, _) if token.is::<Failure>() => token.clone_cast(),
         ErrorRuntime(thrown, _) => match values::to_json(thrown) {
             Ok(Value::String(text)) => told(Cause::Uncaught, text),
-            Ok(thrown) => match serde_json::from_value::<crate::Error>(thrown.clone()) {
+            Ok(thrown) => match serde_json::from_value::<crate::record::Error>(thrown.clone()) {
                 Ok(error) if error.weight() <= 8 * LONGEST_MESSAGE => error.into(),
                 _ => told(Cause::Uncaught, format!("the script threw {thrown}")),
             },

@@ -5,9 +5,9 @@ use super::simulator::Answers;
 use super::source::{Scope, attributes, comment, doc, plain, texts, words};
 use super::types::Types;
 use super::{dialect, infer};
-use crate::Package;
 use crate::codec::yaml::Node;
 use crate::driver::{Descriptor, SignalSpec, Source};
+use crate::package::Package;
 use crate::shape::{Kind, Schema, Shape};
 
 /// The source of a driver crate, not yet formatted.

@@ -19,7 +19,7 @@ use std::process::{Command, ExitCode, Stdio};
 
 use serde_json::Value;
 
-use crate::Package;
+use crate::package::Package;
 
 const STARTER: [(&str, &str); 2] = [
     ("DEVICE.md", include_str!("starter/DEVICE.md")),

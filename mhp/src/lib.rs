@@ -1,4 +1,37 @@
 //! Put lab instruments in front of AI agents and scripts.
+//!
+//! No effect happens twice because a reply was lost, and no stop is reported that was not observed.
+//!
+//! ```
+//! use mhp::link::Simulator;
+//! use mhp::{Device, Line, Setting};
+//!
+//! #[derive(Device, Default)]
+//! #[device(class = "fan", link = Line, sync = "ID?", estop = "OFF", stopped = (query = "STILL?"))]
+//! struct Fan {
+//!     #[setting(unit = "rpm", max = 3000, command = "SPEED {}")]
+//!     speed: Setting<u32>,
+//! }
+//!
+//! let instrument = Simulator::new(|line| match line {
+//!     "ID?" => Some("FAN".into()),
+//!     "STILL?" => Some("1".into()),
+//!     _ => None,
+//! });
+//! let device = Device::builder(Fan::default()).link(instrument).start()?;
+//! let fan = device.control()?.write(Fan::SPEED, 1200).run()?;
+//! assert!(fan.write(Fan::SPEED, 9000).run().is_err());
+//! device.estop("done")?.observe()?;
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! | To | Start at |
+//! |---|---|
+//! | Write a driver | [`Device`](derive@Device) the derive, [`Schema`](derive@Schema), [`link`] and [`testing`] |
+//! | Drive a device | [`Device`](struct@Device) the handle, and [`request`] |
+//! | Serve one | [`Builder::main`](client::Builder::main) |
+//!
+//! The repository's `docs` folder is the manual.
 
 // The derives name `::mhp`, and this crate uses them too.
 extern crate self as mhp;

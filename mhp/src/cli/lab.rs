@@ -192,7 +192,7 @@ fn estop(
     id: Option<&str>,
     reason: &str,
     as_json: bool,
-) -> Result<ExitCode, crate::Error> {
+) -> Result<ExitCode, crate::record::Error> {
     let show = |stopped: &Stopped| match stopped.route {
         _ if as_json => {}
         Route::Started => _ = say(&format!("{stopped} (its program was started for this)")),
@@ -208,7 +208,7 @@ fn estop(
             let answers = lab.estop_all_with(reason, show);
             if answers.is_empty() {
                 let message = format!("the lab in {} has no device", lab.home().display());
-                return Err(crate::Error::new(ErrorKind::Failed, message));
+                return Err(crate::record::Error::new(ErrorKind::Failed, message));
             }
             answers.iter().filter(|it| !is_stopped(it)).for_each(show);
             (json!(answers), answers.iter().all(is_stopped))

@@ -141,7 +141,7 @@ fn show(log: &Log, with_signals: bool, as_json: bool) -> Ran {
     Ok(ExitCode::SUCCESS)
 }
 
-fn verify(logs: impl IntoIterator<Item = Result<Log, crate::Error>>) -> Ran {
+fn verify(logs: impl IntoIterator<Item = Result<Log, crate::record::Error>>) -> Ran {
     let mut code = ExitCode::SUCCESS;
     for log in logs {
         let verdict = match log {

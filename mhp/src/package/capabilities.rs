@@ -5,11 +5,10 @@ use std::collections::BTreeSet;
 use super::keys;
 use super::reader::Reader;
 use super::shapes::{Flow, declare_fields};
-use crate::Json;
 use crate::codec::did_you_mean;
 use crate::codec::yaml::{Data, Node};
 use crate::driver::{ActionSpec, Descriptor, SettingSpec, SignalSpec, Source};
-use crate::shape::{Kind, Schema, Shape};
+use crate::shape::{Json, Kind, Schema, Shape};
 
 const SOURCES: [(&str, Source); 3] = [
     ("instrument", Source::Instrument),

@@ -69,7 +69,7 @@ impl Reader<'_> {
                     .any(|shape| matches!(shape.kind, Kind::Json { .. }))
             {
                 // Prose hides the fields that a driver will declare.
-                return self.limits(node, &mut crate::Json::shape());
+                return self.limits(node, &mut crate::shape::Json::shape());
             }
             let known: Vec<&str> = parents
                 .iter()

@@ -4,10 +4,9 @@ use serde_json::Value;
 
 use super::keys::{self, Keys};
 use super::reader::Reader;
-use crate::Json;
 use crate::codec::did_you_mean;
 use crate::codec::yaml::{Data, Node};
-use crate::shape::{Field, Kind, Layer, Schema, Shape};
+use crate::shape::{Field, Json, Kind, Layer, Schema, Shape};
 
 type NewShape = fn() -> Shape;
 

@@ -9,7 +9,7 @@ pub use conformance::{Conformance, Report, conformance};
 pub use transcript::Transcript;
 
 /// Lets the device run this handle's next request, and loses the reply on its way back.
-pub fn lose_next_reply<D>(device: &crate::Device<D>) {
+pub fn lose_next_reply<D>(device: &crate::client::Device<D>) {
     let order = crate::sync::atomic::Ordering::SeqCst;
     device.shared.custody.loses_next_reply.store(true, order);
 }

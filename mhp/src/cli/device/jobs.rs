@@ -66,7 +66,7 @@ fn render(jobs: &[JobRecord]) -> String {
 
 pub(super) fn state(job: &JobRecord) -> &'static str {
     match job.outcome {
-        Some(crate::Outcome::Unknown) => "outcome unknown",
+        Some(crate::record::Outcome::Unknown) => "outcome unknown",
         _ if job.paused && !job.state.is_final() => "paused",
         _ => job.state.as_str(),
     }

@@ -85,7 +85,7 @@ fn run<T: Task>(On { target, task }: On<T>) -> ExitCode {
     let report = task
         .run(&target)
         .unwrap_or_else(|early| match T::IS_EFFECT {
-            true => early.with("outcome", crate::Outcome::Refused),
+            true => early.with("outcome", crate::record::Outcome::Refused),
             false => early,
         });
     report.print(target.json)

@@ -80,7 +80,7 @@ impl Task for Invoke {
             true => Value::Null,
             false => params.into(),
         };
-        let prepare = |control: crate::Control<_>| {
+        let prepare = |control: crate::request::Control<_>| {
             let mut request = control.invoke_named(&self.action, params.clone());
             if let Some(method) = &self.method {
                 request = request.method(MethodRef::new(method));
@@ -108,6 +108,11 @@ impl Task for Reset {
             Value::Null => "reset".to_owned(),
             _ => format!("reset: {}", plain(verified)),
         };
-        (self.effect).run(&target.connect()?, target, crate::Control::reset, render)
+        (self.effect).run(
+            &target.connect()?,
+            target,
+            crate::request::Control::reset,
+            render,
+        )
     }
 }

@@ -4,9 +4,8 @@ use std::collections::BTreeSet;
 
 use serde_json::Value;
 
-use crate::Json;
 use crate::codec::yaml::Node;
-use crate::shape::{Field, Kind, Schema, Shape};
+use crate::shape::{Field, Json, Kind, Schema, Shape};
 
 /// Makes an action's parameters concrete.
 pub(super) fn params(shape: &mut Shape, entry: Option<&Node>) {

@@ -11,13 +11,12 @@ use super::inputs::{Expected, typical, variations};
 use super::report::{Report, Shortfall, Verdict, require};
 use super::trial::{Awaited, Ended, Trial};
 use super::watch::{Mishap, Seen};
-use crate::driver::{Approval, Guard, Source};
+use crate::driver::{Approval, Driver, Guard, Source};
 use crate::link::{Fault, Operator};
 use crate::package::Tier;
-use crate::record::{Error, ErrorKind, Operation, Outcome};
+use crate::record::{DeviceState, Error, ErrorKind, Operation, Outcome};
 use crate::runtime::Order;
 use crate::shape::Shape;
-use crate::{DeviceState, Driver};
 
 /// Of one handler's effects, only the first so many each get a lost reply and a stop.
 const MOST_EFFECTS: usize = 32;

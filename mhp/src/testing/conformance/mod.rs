@@ -13,8 +13,8 @@ use std::time::Duration;
 use serde::Serialize;
 use serde_json::Value;
 
-use crate::client::Builder;
-use crate::{Device, Driver};
+use crate::client::{Builder, Device};
+use crate::driver::Driver;
 pub use report::Report;
 
 type Preparation<'a, D> = Box<dyn Fn(&Device<D>) -> Result<(), Box<dyn Error>> + 'a>;

@@ -8,10 +8,10 @@ use serde_json::{Value, json};
 
 use super::report::{Shortfall, Verdict, require};
 use super::watch::{Mishap, Watch};
-use crate::client::{Builder, Untyped};
-use crate::record::{Error, JobRecord, Operation, Outcome, Preview, StopReport};
+use crate::client::{Builder, Device, Untyped};
+use crate::driver::Driver;
+use crate::record::{DeviceState, Error, JobRecord, Operation, Outcome, Preview, StopReport};
 use crate::runtime::{Consent, Order, Origin, Pace, Runtime, Standing};
-use crate::{Device, DeviceState, Driver};
 
 /// How often a running job is looked at, in case it waits for the operator.
 const GLANCE_EVERY: Duration = Duration::from_millis(5);

@@ -36,9 +36,12 @@ pub(crate) fn read(bytes: &[u8]) -> Result<Value, Unreadable> {
         .split([' ', '\n'])
         .any(|word| word.contains('!') && word.contains(','))
     {
-        read_text(text.split_inclusive(',').map(space_after_tag).collect())?;
+        read_text(
+            text.split_inclusive(',').map(space_after_tag).collect(),
+            false,
+        )?;
     }
-    read_text(text.to_owned())
+    read_text(text.to_owned(), true)
 }
 
 /// Sets a final comma apart, if the word before it may be a tag.
@@ -54,7 +57,7 @@ fn space_after_tag(piece: &str) -> String {
     }
 }
 
-fn read_text(mut text: String) -> Result<Value, Unreadable> {
+fn read_text(mut text: String, takes_bare_tags: bool) -> Result<Value, Unreadable> {
     let lent = !text.ends_with('\n');
     text.extend(lent.then_some(LENT_BREAK));
     let mut reader = Reader {
@@ -64,6 +67,7 @@ fn read_text(mut text: String) -> Result<Value, Unreadable> {
         line: 0,
         anchors: HashMap::new(),
         copied: 0,
+        takes_bare_tags,
     };
     reader.parser.set_input(text.as_bytes());
     reader.document().map_err(|message| Unreadable {
@@ -81,6 +85,8 @@ struct Reader<'a> {
     line: usize,
     anchors: HashMap<String, Value>,
     copied: usize,
+    /// A tag may have no value.
+    takes_bare_tags: bool,
 }
 
 impl Reader<'_> {
@@ -102,6 +108,7 @@ impl Reader<'_> {
                     ..
                 } = &event.data
                     && value.is_empty()
+                    && !self.takes_bare_tags
                 {
                     return Err("a tag has no value; quote text that starts with `!`".into());
                 }

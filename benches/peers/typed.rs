@@ -1,7 +1,8 @@
 //! The typed client, in process. Ours speaks text to a simulator; theirs sets attributes.
 
 use anyhow::{Context, Result};
-use mhp::{Device, Package};
+use mhp::driver::{Driver, SettingKey};
+use mhp::{Device, Package, Setting};
 use mhp_fixtures::Speed;
 use mhp_fixtures::thermocycler::Thermocycler;
 use serde_json::json;
@@ -11,6 +12,14 @@ use crate::race::{medians, print_cost, race, time};
 
 const ROUNDS: usize = 21;
 const CALLS: usize = 5000;
+
+/// A setting that is only kept, as Python's is.
+#[derive(Device, Default)]
+#[device(class = "lid")]
+struct Lid {
+    #[setting(cell)]
+    heater: Setting<bool>,
+}
 
 pub fn run(python: &Python) -> Result<()> {
     let scratch = tempfile::tempdir()?;
@@ -35,8 +44,16 @@ pub fn run(python: &Python) -> Result<()> {
         &mut || time(CALLS, |_| Ok(device.read(Thermocycler::CYCLE)?)),
         &mut || python.call("read", json!([theirs, CALLS, "cycle"])),
     )?;
+    let lid = Device::builder(Lid::default()).simulated().start()?;
     race(
-        "A write",
+        "A write to a cell",
+        "10x",
+        ROUNDS,
+        &mut || toggle(&lid, Lid::HEATER, CALLS),
+        &mut || python.call("write", json!([theirs, CALLS])),
+    )?;
+    race(
+        "A write over the link",
         "10x",
         ROUNDS,
         &mut || write(&device, CALLS),
@@ -83,14 +100,14 @@ pub fn invoke(device: &Device<Thermocycler>, count: usize) -> Result<f64> {
 }
 
 pub fn write(device: &Device<Thermocycler>, count: usize) -> Result<f64> {
+    toggle(device, Thermocycler::LID_HEATER, count)
+}
+
+fn toggle<D: Driver>(device: &Device<D>, key: SettingKey<D, bool>, count: usize) -> Result<f64> {
     let mut control = Some(device.control()?);
     time(count, |index| {
         let request = control.take().context("no control")?;
-        control = Some(
-            request
-                .write(Thermocycler::LID_HEATER, index % 2 == 0)
-                .run()?,
-        );
+        control = Some(request.write(key, index % 2 == 0).run()?);
         Ok(())
     })
 }

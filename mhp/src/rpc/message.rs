@@ -41,7 +41,10 @@ impl Call {
         let Some(Value::String(method)) = message.remove("method") else {
             return Self::invalid(id, "a request needs a `method`, as a string");
         };
-        let misplaced = message.keys().find_map(|key| nearest(key, SAFEGUARDS));
+        let mut strays = message
+            .keys()
+            .filter(|key| !matches!(key.as_str(), "jsonrpc" | "params"));
+        let misplaced = strays.find_map(|key| nearest(key, SAFEGUARDS));
         let params = match message.remove("params") {
             _ if let Some(key) = misplaced => Err(Error::new(
                 ErrorKind::InvalidParams,

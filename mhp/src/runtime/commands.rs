@@ -1,7 +1,9 @@
 //! One row for each command id: only an open row can run, and a resend is a lookup.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 use std::sync::Arc;
+
+use foldhash::HashMap;
 
 use super::window::Window;
 use super::{Session, Stamp};

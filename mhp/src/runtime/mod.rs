@@ -29,11 +29,12 @@ mod submit;
 mod timer;
 mod window;
 
-use std::collections::HashMap;
 use std::hash::{BuildHasher, RandomState};
 use std::path::PathBuf;
 use std::sync::{Arc, Weak};
 use std::time::Duration;
+
+use foldhash::HashMap;
 
 use crate::codec::{did_you_mean, json};
 use crate::driver::{Instrument, Risk};

@@ -96,3 +96,23 @@ fn an_overlay_is_checked_against_the_package() {
     assert_eq!(tighter.descriptor["actions"][0]["limits"]["seconds"][1], 30);
     assert!(!with_max(3000).ok);
 }
+
+#[test]
+fn every_package_that_we_ship_passes_alone() {
+    let root = std::path::Path::new(env!("CARGO_MANIFEST_DIR"));
+    let within = |folder| {
+        root.join(folder)
+            .read_dir()
+            .unwrap()
+            .map(|it| it.unwrap().path())
+    };
+    let examples = within("examples").map(|example| example.join("package"));
+    let packages: Vec<_> = (examples.filter(|it| it.is_dir()))
+        .chain(within("mhp-fixtures/packages"))
+        .collect();
+    assert!(packages.len() >= 9, "{packages:?}");
+    for package in packages {
+        let report = mhp::package::check(&package);
+        assert!(report.ok, "{}", report.findings);
+    }
+}

@@ -1,3 +1,5 @@
+signals:
+  - {name: balanced, type: boolean}
 settings:
   - {name: speed, type: number, unit: rpm, limits: {min: 500, max: 6000}}
   - {name: duration_s, type: number, unit: s, limits: {min: 10, max: 1800}}

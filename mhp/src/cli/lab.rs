@@ -28,15 +28,20 @@ pub(super) enum Command {
         json: bool,
     },
     /// Forget a device; its package, methods and runs stay
-    Remove { id: String },
+    Remove {
+        /// The device's id in the fleet
+        id: String,
+    },
     /// Show or record where a device stands
     Location {
+        /// The device's id in the fleet
         id: String,
         /// Such as "bay 3"; "" goes back to the package's
         location: Option<String>,
     },
     /// Show how a device's package has changed, and accept that
     Reload {
+        /// The device's id in the fleet
         id: String,
         /// Accept without being asked
         #[arg(long)]
@@ -55,6 +60,7 @@ pub(super) enum Command {
     },
     /// Clear a device's unknown outcomes, and lift its stop or fault once it is observed to be stopped
     Reset {
+        /// The device's id in the fleet
         id: String,
         /// Where an outcome is unknown or the stop cannot be observed, say that you have checked the instrument
         #[arg(long)]
@@ -67,7 +73,7 @@ pub(super) struct Add {
     /// stdio:<command>, or a URL
     #[arg(required_unless_present = "sim")]
     target: Option<String>,
-    /// Add a simulator instead: thermocycler, pump or gc
+    /// Add a simulator instead: thermocycler, pump, gc or rigol
     #[arg(long, value_name = "INSTRUMENT", conflicts_with_all = ["target", "package"])]
     sim: Option<String>,
     /// Its id in this lab [default: its card's]

@@ -31,6 +31,7 @@ enum Verb {
     },
     /// Show one with its parameters
     Show {
+        /// The method
         #[arg(value_name = "[PROJECT/]NAME")]
         name: String,
         /// An earlier version
@@ -45,11 +46,13 @@ enum Verb {
     },
     /// Retire one, with all its versions
     Retire {
+        /// The method
         #[arg(value_name = "[PROJECT/]NAME")]
         name: String,
     },
     /// Compare two, or two versions of one
     Diff {
+        /// The method
         #[arg(value_name = "[PROJECT/]NAME")]
         a: String,
         /// The other [default: the same]

@@ -4,12 +4,12 @@
 //! a lock on it while it still expects that. One that is not locked fences whoever finds it.
 //! A device shows a receipt only to the session that asked, so nobody else can reconcile one.
 
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
 use std::fmt;
 use std::fs::{self, File};
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 
 use parking_lot::Mutex;
 
@@ -25,7 +25,7 @@ const LARGEST_NOTE: u64 = 4096;
 pub(super) struct Debts {
     folder: PathBuf,
     /// The files that this lab wrote, or has taken on, and that still exist.
-    known: Mutex<BTreeSet<String>>,
+    known: Mutex<BTreeMap<String, Weak<Note>>>,
 }
 
 /// One file, whose one line is the request.
@@ -56,13 +56,24 @@ impl Debts {
             let why = cannot("write", &path, why);
             Error::new(why.kind(), format!("nothing was sent: {why}"))
         })?;
-        known.retain(|name| self.path(name).exists());
-        known.insert(name);
-        Ok(Arc::new(Note {
+        let note = Arc::new(Note {
             path,
             request,
             lock: Mutex::new(Some(file)),
-        }))
+        });
+        known.retain(|name, _| self.path(name).exists());
+        known.insert(name, Arc::downgrade(&note));
+        Ok(note)
+    }
+
+    /// This lab will take no more outcomes. A thread that follows a job may outlive it, and must
+    /// not keep the next lab from being fenced.
+    pub(super) fn hand_over(&self) {
+        let known = self.known.lock();
+        known
+            .values()
+            .filter_map(Weak::upgrade)
+            .for_each(|note| note.share());
     }
 
     /// It gets its name once it is locked, so that nobody takes it for abandoned.
@@ -80,10 +91,10 @@ impl Debts {
         let mut known = self.known.lock();
         for name in stems(&self.folder, EXTENSION)? {
             let path = self.path(&name);
-            if !known.contains(&name)
+            if !known.contains_key(&name)
                 && let Some(trail) = abandoned(&path).map_err(|why| cannot("read", &path, why))?
             {
-                known.insert(name);
+                known.insert(name, Weak::new());
                 take_on(trail);
             }
         }
@@ -140,6 +151,13 @@ impl Debt for Note {
 
     fn discharge(&self) {
         _ = fs::remove_file(&self.path);
+        self.share();
+    }
+}
+
+impl Drop for Note {
+    /// A child that is being spawned shares the file for a moment, so closing it is not enough.
+    fn drop(&mut self) {
         self.share();
     }
 }

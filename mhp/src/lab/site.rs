@@ -8,6 +8,7 @@ use std::time::Instant;
 use parking_lot::Mutex;
 
 use super::Fleet;
+use super::debts::Debts;
 use super::member::{Member, Source};
 use super::neighbours::Door;
 use super::run::Run;
@@ -108,6 +109,10 @@ impl Site {
 
 impl Drop for Site {
     fn drop(&mut self) {
-        self.members.get_mut().values().for_each(|it| it.close());
+        for member in self.members.get_mut().values() {
+            // First, since closing frees the device for another process.
+            member.debts.iter().for_each(Debts::hand_over);
+            member.close();
+        }
     }
 }

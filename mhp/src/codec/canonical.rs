@@ -10,6 +10,11 @@ pub(crate) fn sha256(value: &Value) -> [u8; 32] {
     Sha256::digest(text(value)).into()
 }
 
+/// The SHA-256 of these very bytes, in hex.
+pub(crate) fn sha256_hex(bytes: impl AsRef<[u8]>) -> String {
+    hex(&Sha256::digest(bytes))
+}
+
 /// The protocol's short hash: the first 12 hex digits of [`sha256`].
 pub(crate) fn short_hash(value: &Value) -> String {
     hex(&sha256(value)[..6])

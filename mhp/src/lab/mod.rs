@@ -31,6 +31,7 @@ pub use handle::Lab;
 pub use plan::{Step, Verdict};
 pub use stop::{Route, Stopped};
 
+use crate::codec::canonical::sha256_hex as sha256;
 use crate::record::{Error, ErrorKind};
 
 /// The error for a file or folder that cannot be used.
@@ -46,11 +47,6 @@ fn nonce() -> String {
         "{:08x}",
         RandomState::new().hash_one(std::process::id()) as u32
     )
-}
-
-fn sha256(bytes: impl AsRef<[u8]>) -> String {
-    use sha2::{Digest, Sha256};
-    crate::codec::canonical::hex(&Sha256::digest(bytes))
 }
 
 /// The sorted names, without `.extension`, of such files in a folder that need not exist.

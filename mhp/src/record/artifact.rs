@@ -5,7 +5,6 @@ use std::marker::PhantomData;
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
-use sha2::{Digest, Sha256};
 
 use crate::codec::canonical;
 use crate::shape::{Field, Json, Kind, Schema, Shape};
@@ -54,7 +53,7 @@ impl Artifact {
     pub(crate) const PNG: &str = "image/png";
 
     pub(crate) fn digest_of(bytes: &[u8]) -> String {
-        format!("sha256:{}", canonical::hex(&Sha256::digest(bytes)))
+        format!("sha256:{}", canonical::sha256_hex(bytes))
     }
 
     fn shape(notes: &str) -> Shape {

@@ -6,7 +6,7 @@ use serde_json::{Map, Value, json};
 
 use super::rehearsals::Stage;
 use super::{Runtime, Session};
-use crate::driver::{Cell, Source};
+use crate::driver::Source;
 use crate::link::Rehearsal;
 use crate::record::{self, DeviceState, Error, ErrorKind, Event};
 use crate::sync;
@@ -141,7 +141,7 @@ impl Runtime {
         let Ok(value) = self.read_fresh(index) else {
             return;
         };
-        let (cell, _): (&Cell, _) = self.instrument.cell(index);
+        let (cell, _) = self.instrument.cell(index);
         let is_news = cell
             .load()
             .is_none_or(|(last, _)| last.as_ref() != Ok(&value));

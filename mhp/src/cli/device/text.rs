@@ -69,14 +69,8 @@ pub(super) fn listed(list: &Value) -> String {
 
 /// A device's words may not move the cursor, or rewrite what a person is asked.
 pub(super) fn printable(text: &str) -> String {
-    let mut printable = String::with_capacity(text.len());
-    for letter in text.chars() {
-        match letter.is_control() && letter != '\n' {
-            true => printable.extend(letter.escape_default()),
-            false => printable.push(letter),
-        }
-    }
-    printable
+    let lines: Vec<_> = text.split('\n').map(crate::lab::printable).collect();
+    lines.join("\n")
 }
 
 /// Asks a question on the terminal. Anything but yes is no.

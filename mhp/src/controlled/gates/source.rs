@@ -4,7 +4,6 @@ use std::collections::BTreeSet;
 
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
-use sha2::{Digest, Sha256};
 
 use super::Disagreements;
 use super::python::{self, Function, Parameter, Registration};
@@ -137,7 +136,7 @@ impl Claims {
     }
 
     fn check_pin(&self, commit: &str, source: &[u8]) -> Vec<String> {
-        let (pin, sha256) = (&self.source, canonical::hex(&Sha256::digest(source)));
+        let (pin, sha256) = (&self.source, canonical::sha256_hex(source));
         let facts = [
             ("commit", commit, &pin.commit),
             ("sha256", &sha256, &pin.sha256),

@@ -3,9 +3,10 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use mhp::client::Events;
-use mhp::driver::Acknowledgement;
+use mhp::client::{Events, Issued};
+use mhp::driver::{Acknowledgement, Rules};
 use mhp::record::JobState;
+use mhp::request::{Cleared, Gives, Pending};
 use mhp::{Action, Control, Device, DeviceState, Event, Fault, Job, Operator, Setting};
 use serde_json::json;
 
@@ -46,6 +47,13 @@ fn bench() -> (Running<Centrifuge>, Events) {
     (centrifuge, events)
 }
 
+type Spinning = Issued<Centrifuge, Gives<Option<String>>, Rules<Cleared, false, false, true>>;
+
+fn start_spin(centrifuge: &Device<Centrifuge>) -> Pending<Control<Centrifuge>, Spinning> {
+    let request = centrifuge.control().unwrap().invoke(Centrifuge::SPIN, ());
+    request.issue().unwrap()
+}
+
 fn next_instruction(events: &mut Events) -> (String, Option<Arc<str>>) {
     loop {
         if let Event::Instruction { text, job } =
@@ -64,12 +72,7 @@ fn word(job: &str, done: bool) -> Acknowledgement {
 #[test]
 fn a_job_waits_until_a_person_acknowledges_it() {
     let (centrifuge, mut events) = bench();
-    let spin = centrifuge
-        .control()
-        .unwrap()
-        .invoke(Centrifuge::SPIN, ())
-        .issue()
-        .unwrap();
+    let spin = start_spin(&centrifuge);
     let (text, job) = next_instruction(&mut events);
     let waiting = spin.job().unwrap();
     assert_eq!(
@@ -88,12 +91,7 @@ fn a_job_waits_until_a_person_acknowledges_it() {
 #[test]
 fn only_a_person_can_acknowledge_and_only_a_waiting_job() {
     let (centrifuge, mut events) = bench();
-    let spin = centrifuge
-        .control()
-        .unwrap()
-        .invoke(Centrifuge::SPIN, ())
-        .issue()
-        .unwrap();
+    let spin = start_spin(&centrifuge);
     next_instruction(&mut events);
     let (_, job) = spin.detach().unwrap();
     let control = centrifuge.untyped().control().unwrap();
@@ -118,12 +116,7 @@ fn only_a_person_can_acknowledge_and_only_a_waiting_job() {
 #[test]
 fn work_that_was_not_completed_has_an_unknown_outcome() {
     let (centrifuge, mut events) = bench();
-    let spin = centrifuge
-        .control()
-        .unwrap()
-        .invoke(Centrifuge::SPIN, ())
-        .issue()
-        .unwrap();
+    let spin = start_spin(&centrifuge);
     let job = next_instruction(&mut events).1.unwrap();
     let acknowledge = spin.invoke(Acknowledgement::key(), word(&job, false));
     let (spin, ()) = acknowledge.approve(|_| true).unwrap().run().unwrap();
@@ -135,12 +128,7 @@ fn work_that_was_not_completed_has_an_unknown_outcome() {
 fn a_stop_or_a_cancel_ends_the_wait_and_tells_the_operator() {
     for is_cancel in [false, true] {
         let (centrifuge, mut events) = bench();
-        let spin = centrifuge
-            .control()
-            .unwrap()
-            .invoke(Centrifuge::SPIN, ())
-            .issue()
-            .unwrap();
+        let spin = start_spin(&centrifuge);
         next_instruction(&mut events);
         match is_cancel {
             true => drop(spin.cancel().unwrap()),

@@ -52,6 +52,11 @@ fn assert_waits_for_a_person(folder: &TempDir, reason: &str) -> Device<Stirrer> 
     device
 }
 
+fn write_speed(device: &Device<Stirrer>) {
+    let request = device.control().unwrap().write(Stirrer::SPEED, 1.0);
+    request.run().unwrap();
+}
+
 #[test]
 fn a_process_that_dies_during_an_effect_starts_again_in_fault() {
     let folder = tempdir().unwrap();
@@ -122,12 +127,7 @@ fn an_estop_outlasts_a_restart_and_its_reset_does_too() {
 fn a_device_that_ended_idle_or_with_a_proved_stop_starts_idle() {
     let folder = tempdir().unwrap();
     let (device, _) = start_in(&folder);
-    device
-        .control()
-        .unwrap()
-        .write(Stirrer::SPEED, 1.0)
-        .run()
-        .unwrap();
+    write_speed(&device);
     drop(device);
 
     let (device, motor) = start_in(&folder);
@@ -153,12 +153,7 @@ fn an_exit_whose_stop_is_not_observed_leaves_a_latch() {
 fn the_marker_goes_by_itself_after_the_last_effect() {
     let folder = tempdir().unwrap();
     let (device, _) = start_in(&folder);
-    device
-        .control()
-        .unwrap()
-        .write(Stirrer::SPEED, 1.0)
-        .run()
-        .unwrap();
+    write_speed(&device);
     eventually("the marker to go", || !marker(&folder).exists());
 }
 

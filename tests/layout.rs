@@ -72,7 +72,7 @@ fn imports_point_up() {
 #[test]
 fn the_core_knows_nothing_of_http_mcp_or_async() {
     for (file, module, code) in sources() {
-        if ["rpc", "lab", "cli"].contains(&module.as_str()) {
+        if ["rpc", "lab", "program", "cli"].contains(&module.as_str()) {
             continue;
         }
         for word in [

@@ -31,14 +31,40 @@
 //! | Drive a device | [`Device`](struct@Device) the handle, and [`request`] |
 //! | Serve one | [`Builder::main`](client::Builder::main) |
 //!
+//! # Features
+//!
+//! None is on by default. Without any, a driver serves its instrument on standard input and output.
+//!
+//! | Feature | Adds |
+//! |---|---|
+//! | `testing` | Transcripts and the conformance suite, for `[dev-dependencies]` |
+//! | `http` | Serving over HTTP |
+//! | `remote` | `Device::connect`, to a child process |
+//! | `http-client` | `Device::connect`, to a URL too |
+//! | `lab` | The fleet, the directory, the run log and plans |
+//! | `scripts` | Rhai scripts in a lab |
+//! | `mcp` | Serving a lab to an agent |
+//! | `controlled` | The finite controlled MCP client |
+//! | `source-check` | Checking its declarations against Python source |
+//! | `cli` | The `mhp` command |
+//!
 //! The repository's `docs` folder is the manual.
+
+// The core holds the little that only a feature calls. The build with every feature finds what is dead.
+#![cfg_attr(
+    not(all(feature = "cli", feature = "http")),
+    allow(dead_code, unused_imports)
+)]
 
 // The derives name `::mhp`, and this crate uses them too.
 extern crate self as mhp;
 
+#[cfg(feature = "cli")]
+#[doc(hidden)]
 pub mod cli;
 pub mod client;
 mod codec;
+#[cfg(feature = "controlled")]
 pub mod controlled;
 pub mod driver;
 #[cfg(all(test, mhp_shuttle))]
@@ -49,6 +75,7 @@ pub mod link;
 pub mod methods;
 mod os;
 pub mod package;
+mod program;
 pub mod record;
 pub mod request;
 mod rpc;
@@ -64,6 +91,7 @@ pub use mhp_derive::{Device, Schema};
 pub use package::Package;
 pub use record::{ArtifactRef, DeviceState, Error, ErrorKind, Event, ImageRef, Outcome};
 pub use request::{Control, Fenced, Pending, Progress, Retired, RunError, Unissued};
+#[cfg(feature = "remote")]
 pub use rpc::Remote;
 #[cfg(feature = "http")]
 pub use rpc::http;

@@ -4,9 +4,9 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
 
-use super::gates::read_at_most;
 use crate::codec::json::Bounds;
 use crate::controlled::gates::{Claims, MOST_SOURCE_BYTES};
+use crate::program::gates::read_at_most;
 
 #[derive(clap::Args)]
 pub(super) struct CheckSource {

@@ -7,11 +7,11 @@ use std::process::ExitCode;
 
 use parking_lot::Mutex;
 
-use super::driver::Failure;
-use super::listen::{Listen, Listener};
 use crate::client::{Device, Untyped};
 use crate::lab::Lab;
 use crate::lab::directory::{Directory, Entry};
+use crate::program::Failure;
+use crate::program::listen::{Listen, Listener};
 use crate::record::{DeviceState, Error};
 
 /// The most connections that are kept from one ping to the next.

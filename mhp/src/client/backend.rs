@@ -53,7 +53,6 @@ pub(crate) trait Backend: Send + Sync {
     }
 
     /// The device's process has ended, so this session can never reach it again.
-    #[cfg(feature = "lab")]
     fn is_gone(&self) -> bool {
         false
     }

@@ -85,7 +85,6 @@ impl<D> Device<D> {
     }
 
     /// Takes on another process's request, as if it had been dropped here.
-    #[cfg(feature = "lab")]
     pub(crate) fn inherit(&self, trail: super::Trail) {
         drop(Issued::<D, ()>::new(self.shared.clone(), trail));
     }

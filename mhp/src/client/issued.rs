@@ -146,7 +146,6 @@ impl<H, D, Y, R> Pending<H, Issued<D, Y, R>> {
     }
 
     /// What was asked for, if a lab keeps that.
-    #[cfg(feature = "mcp")]
     pub(crate) fn origin(&self) -> Option<String> {
         (self.flight.record.trail.debt.as_ref()).map(|debt| debt.to_string())
     }

@@ -16,20 +16,16 @@ mod stop;
 mod untyped;
 
 pub use asked::Asked;
-#[cfg(feature = "cli")]
 pub(crate) use asked::Decode;
-#[cfg(feature = "lab")]
 pub(crate) use backend::Debt;
 pub(crate) use backend::{Backend, Fate, Trail};
 pub use builder::Builder;
-#[cfg(feature = "lab")]
 pub(crate) use device::Custody;
 pub use device::Device;
 pub use issued::Issued;
 pub use methods::Methods;
 pub use stop::{PersonsWord, Stop, StopProof};
 pub use untyped::Untyped;
-#[cfg(feature = "scripts")]
 pub(crate) use untyped::{AnyRules, Named};
 
 pub use crate::runtime::{ArtifactLimits, Events};

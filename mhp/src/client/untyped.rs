@@ -63,7 +63,6 @@ impl Control<Untyped> {
     }
 
     /// Prepares any request. A resume is named by its job's id, and a reset has no name.
-    #[cfg(feature = "mcp")]
     pub(crate) fn request(self, operation: Operation, name: &str, input: Value) -> Named<Self> {
         named(self.device().clone(), self, operation, name, input)
     }

@@ -91,6 +91,19 @@ pub(crate) fn to_value(value: &(impl Serialize + ?Sized)) -> Result<Value, JsonE
     Ok(serde_json::to_value(Finite(value))?)
 }
 
+/// An object of these members, of which the last with a key wins.
+///
+/// `collect` would compile a whole sort anew for each kind of iterator.
+pub(crate) fn object(
+    members: impl IntoIterator<Item = (impl Into<String>, impl Into<Value>)>,
+) -> Map<String, Value> {
+    let mut object = Map::new();
+    for (key, value) in members {
+        object.insert(key.into(), value.into());
+    }
+    object
+}
+
 /// How many bytes [`write`] would append.
 pub(crate) fn size(value: &(impl Serialize + ?Sized)) -> usize {
     let mut counter = EscapedLength(0);

@@ -29,7 +29,6 @@ pub use spec::{
     ActionSpec, Approval, Descriptor, Guard, Risk, SafetySpec, SettingSpec, SignalSpec, Source,
     WatchdogAction,
 };
-#[cfg(feature = "cli")]
 pub(crate) use template::{Piece, pieces};
 pub use templated::{Commands, Query};
 

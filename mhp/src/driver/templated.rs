@@ -81,7 +81,6 @@ impl Commands {
     }
 
     /// Why these templates could not serve a capability of these shapes.
-    #[cfg(feature = "cli")]
     pub(crate) fn problem(&self, mut input: Shape, output: &Shape) -> Option<String> {
         self.compile(&mut input, output).err()
     }

@@ -4,9 +4,10 @@ use std::ops::RangeInclusive;
 use std::time::Duration;
 
 use serde::{Deserialize, Deserializer};
-use serde_json::{Map, Value};
+use serde_json::Value;
 
 use super::{Setup, address};
+use crate::codec::json::object;
 use crate::codec::nearest;
 
 /// The longest that a line can be told to wait for a reply.
@@ -160,7 +161,7 @@ impl LineConfig {
                 return Err(format!("the link has no `{key}`; did you mean `{meant}`?"));
             }
             // One key at a time, because serde does not say which one it stumbled on.
-            let alone = Map::from_iter([(key.clone(), value.clone())]);
+            let alone = object([(key, value.clone())]);
             Self::deserialize(Value::Object(alone))
                 .map_err(|error| format!("the link's `{key}`: {error}"))?;
         }

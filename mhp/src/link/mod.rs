@@ -38,7 +38,6 @@ mod text;
 mod vendor;
 mod wire;
 
-#[cfg(feature = "cli")]
 pub(crate) use config::unescape;
 pub use config::{Flow, LineConfig, Parity};
 pub use dialect::{Dialect, Plain};

@@ -42,7 +42,6 @@ pub use draft::Draft;
 pub use query::{Filter, Found, Listing, Overview};
 pub use record::{Card, DerivedFrom, Record, Source, SourceKind, Status, Validated};
 pub use run::{MethodRef, Resolved, Run, Selection};
-#[cfg(feature = "lab")]
 pub(crate) use save::rehearse_save;
 pub use save::{Retired, Saved};
 pub use store::Store;

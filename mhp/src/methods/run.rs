@@ -6,10 +6,10 @@ use serde_json::{Map, Value, json};
 use super::id::{Id, RUNS, given};
 use super::query::{Found, full_ids, phrase};
 use super::record::{Card, Record, Status};
-use super::store::{Store, at_version, check_action, current, failed, invalid, now};
+use super::store::{Store, at_version, check_action, current, failed, invalid};
 use crate::codec::{canonical, nearest};
 use crate::os::durable;
-use crate::record::{Error, ErrorKind, Provenance};
+use crate::record::{Error, ErrorKind, Provenance, now};
 
 /// Names a saved method to run. On the wire it is a name, or an object.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

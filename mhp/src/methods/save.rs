@@ -15,10 +15,10 @@ use super::file::{self, OPTIONAL};
 use super::history::History;
 use super::id::{Id, RECORD, RUNS, given};
 use super::record::{self, Card, Record, Status};
-use super::store::{Store, check_action, current, failed, invalid, now};
+use super::store::{Store, check_action, current, failed, invalid};
 use crate::codec::did_you_mean;
 use crate::os::durable;
-use crate::record::Error;
+use crate::record::{Error, now};
 
 // Python's validator allows extra entries only directly under `methods/`, and only with a dot.
 const LOCK: &str = ".lock";
@@ -306,7 +306,6 @@ fn set_aside(root: &Path, id: Id<'_>, version: u64) -> io::Result<String> {
 
 /// The record that saving `draft` would make, given the one that `current` finds. It checks no
 /// parameters.
-#[cfg(feature = "lab")]
 pub(crate) fn rehearse_save(
     draft: &Value,
     method_driven: &[String],

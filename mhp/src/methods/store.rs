@@ -1,7 +1,6 @@
 //! The store itself, and reading one method from it.
 
 use std::path::{Path, PathBuf};
-use std::time::SystemTime;
 use std::{fmt, io};
 
 use parking_lot::Mutex;
@@ -129,12 +128,6 @@ pub(super) fn check_action(action: &str, method_driven: &[String]) -> Result<(),
     Err(format!(
         "`{action}` is not an action with `methods: true`; {fix}"
     ))
-}
-
-/// Unix seconds.
-pub(super) fn now() -> f64 {
-    let since = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default();
-    since.as_micros() as f64 / 1e6
 }
 
 fn missing(id: Id<'_>) -> Error {

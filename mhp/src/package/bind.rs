@@ -9,6 +9,7 @@ use super::limits::leaves;
 use super::reader::{Against, Reader};
 use super::safety::interlock_problem;
 use super::{Finding, Findings, Package, Severity, overlay};
+use crate::codec::json::object;
 use crate::codec::yaml::Node;
 use crate::driver::{Approval, Descriptor, Guard, Risk};
 use crate::record::{Error, ErrorKind};
@@ -204,13 +205,8 @@ impl Bound {
         let block = blocks.iter().find_map(|name| self.written(name));
         let entries = block.map(Node::entries).unwrap_or_default().iter();
         let described = entries.map(|(key, node)| (key.clone(), node.to_json()));
-        described
-            .chain(
-                self.package
-                    .iter()
-                    .flat_map(|package| package.0.config.link(blocks)),
-            )
-            .collect()
+        let configured = (self.package.iter()).flat_map(|package| package.0.config.link(blocks));
+        object(described.chain(configured))
     }
 
     /// The value of a `source: record` signal.

@@ -7,6 +7,7 @@ use super::files::Files;
 use super::reader::Reader;
 use super::source::Source;
 use super::{CARD_FILE, Finding, Findings, keys};
+use crate::codec::json::object;
 use crate::codec::yaml::Node;
 use crate::driver::Descriptor;
 
@@ -178,7 +179,5 @@ pub(super) fn identity_keys(map: &Node) -> Map<String, Value> {
         _ => node.to_json(),
     };
     let entries = map.entries().iter().filter(|(key, _)| key != "mhp");
-    entries
-        .map(|(key, node)| (key.clone(), served(key, node)))
-        .collect()
+    object(entries.map(|(key, node)| (key, served(key, node))))
 }

@@ -9,6 +9,7 @@ use super::Bound;
 use super::card::identity_keys;
 use super::entries::{Entry, SCHEMA_KEYS, limit_keys, limits_of};
 use crate::codec::did_you_mean;
+use crate::codec::json::object;
 use crate::codec::yaml::{self, Node};
 use crate::driver::Risk;
 use crate::record::{Error, ErrorKind};
@@ -161,9 +162,9 @@ impl Bound {
         }
         let safety = self.safety();
         json!({
-            "settings": settings.collect::<Value>(),
-            "actions": actions.collect::<Value>(),
-            "approval": approval.collect::<Value>(),
+            "settings": object(settings),
+            "actions": object(actions),
+            "approval": object(approval),
             "interlocks": safety["interlocks"],
             "watchdog_s": safety["watchdog_s"],
             "effective": effective,
@@ -256,10 +257,12 @@ impl Bound {
             .iter()
             .flat_map(|package| package.0.descriptor.root.entries());
         let unknown = written.filter(|(key, _)| !super::keys::TOP.contains(&key.as_str()));
-        (unknown.map(|(key, node)| (key.clone(), node.to_json())))
-            .chain(Section::ALL.map(|section| (section.key().to_owned(), self.entries(section))))
-            .chain([("safety".to_owned(), self.safety())])
-            .collect()
+        let mut body = object(unknown.map(|(key, node)| (key, node.to_json())));
+        for section in Section::ALL {
+            body.insert(section.key().into(), self.entries(section));
+        }
+        body.insert("safety".into(), self.safety());
+        body
     }
 
     fn device(&self) -> Map<String, Value> {

@@ -7,6 +7,7 @@ use serde_json::{Map, Number, Value, json};
 
 use super::reader::plain;
 use super::shapes::fields_of;
+use crate::codec::json::object;
 use crate::codec::yaml::{Data, Node};
 use crate::driver::{
     ActionSpec, Guard, Risk, SafetySpec, SettingSpec, SignalSpec, Source, WatchdogAction,
@@ -26,9 +27,7 @@ impl<'a> Entry<'a> {
     pub fn new(written: Option<&'a Node>, has_driver: bool) -> Self {
         let entries = written.map(Node::entries).unwrap_or_default().iter();
         Self {
-            keys: entries
-                .map(|(key, node)| (key.clone(), node.to_json()))
-                .collect(),
+            keys: object(entries.map(|(key, node)| (key, node.to_json()))),
             written,
             has_driver,
         }
@@ -189,7 +188,7 @@ impl<'a> Entry<'a> {
                 let written = written.and_then(|map| map.entry(&field.name));
                 (field.name.clone(), self.nested(written, &field.shape))
             });
-            self.set(key, served.collect::<Value>());
+            self.set(key, object(served));
         }
         // The package's order first.
         let listed = self.child("required").map(Node::items).unwrap_or_default();
@@ -222,7 +221,7 @@ impl<'a> Entry<'a> {
             };
             Some((field.name.clone(), served))
         });
-        served.collect()
+        object(served)
     }
 }
 
@@ -252,9 +251,10 @@ pub(super) fn limit_keys(limits: &Limits) -> Map<String, Value> {
             limits.operator_required.then_some(true.into()),
         ),
     ];
-    keys.into_iter()
-        .filter_map(|(key, value)| Some((key.to_owned(), value?)))
-        .collect()
+    object(
+        keys.into_iter()
+            .filter_map(|(key, value)| Some((key, value?))),
+    )
 }
 
 fn number(value: f64) -> Option<Number> {

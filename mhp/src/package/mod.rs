@@ -35,7 +35,6 @@ use reader::{Against, Reader};
 use source::Source;
 
 pub(crate) use bind::{Bound, bind};
-#[cfg(feature = "lab")]
 pub(crate) use card::is_safe_id;
 pub use check::{Report, check, check_with_overlay};
 pub use describe::Tier;
@@ -101,7 +100,6 @@ impl Package {
     }
 
     /// What it declares without a driver, and its descriptor as it was written.
-    #[cfg(feature = "cli")]
     pub(crate) fn declaration(&self) -> (Descriptor, &crate::codec::yaml::Node) {
         let (mut declared, mut reported) = (Descriptor::default(), Findings::default());
         let Contents {
@@ -113,7 +111,6 @@ impl Package {
     }
 
     /// The paths of its card and its resources.
-    #[cfg(feature = "cli")]
     pub(crate) fn paths(&self) -> Vec<String> {
         [vec![CARD_FILE.to_owned()], self.0.files.list()].concat()
     }

@@ -11,7 +11,7 @@ mod provenance;
 mod receipt;
 mod status;
 
-use std::time::{SystemTime, UNIX_EPOCH};
+use std::time::UNIX_EPOCH;
 
 pub use artifact::{Artifact, ArtifactRef, ImageRef};
 pub use command_id::CommandId;
@@ -24,9 +24,8 @@ pub use provenance::Provenance;
 pub use receipt::{Operation, Outcome, Receipt};
 pub use status::{DeviceState, Status, StopReport};
 
-/// The time as the wire gives it: Unix seconds.
+/// The time as the wire and the files give it: Unix seconds, to the microsecond.
 pub(crate) fn now() -> f64 {
-    SystemTime::now()
-        .duration_since(UNIX_EPOCH)
-        .map_or(0.0, |since| since.as_secs_f64())
+    let since = UNIX_EPOCH.elapsed().unwrap_or_default();
+    since.as_micros() as f64 / 1e6
 }

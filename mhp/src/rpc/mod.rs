@@ -9,10 +9,12 @@ mod effect;
 #[cfg(feature = "http")]
 pub mod http;
 mod message;
+#[cfg(feature = "remote")]
 mod remote;
 mod stream;
 
 pub(crate) use arrival::Arrival;
 pub(crate) use message::Call;
+#[cfg(feature = "remote")]
 pub use remote::Remote;
 pub(crate) use stream::{Pacing, Stream};

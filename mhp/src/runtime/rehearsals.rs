@@ -33,7 +33,6 @@ impl From<Operation> for Stage {
 pub(super) struct Rehearsals(HashMap<(Stage, usize), (Rehearsal, u64)>);
 
 impl Rehearsals {
-    #[cfg(feature = "http")]
     pub(super) fn is_staged(&self, stage: Stage, index: usize) -> bool {
         (self.0.get(&(stage, index))).is_some_and(|(_, times)| *times > 0)
     }

@@ -50,7 +50,6 @@ impl Runtime {
     }
 
     /// Whether reading this signal now would wait for neither the link nor a driver's code.
-    #[cfg(feature = "http")]
     pub(crate) fn is_at_hand(&self, name: &str) -> bool {
         let Some(&index) = self.signals.index.get(name) else {
             return false;

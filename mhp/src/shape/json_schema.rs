@@ -1,8 +1,9 @@
 //! Exports a shape as JSON Schema.
 
-use serde_json::{Map, Value, json};
+use serde_json::{Value, json};
 
 use super::{Kind, Shape};
+use crate::codec::json::object;
 
 impl Shape {
     /// This shape as JSON Schema 2020-12.
@@ -58,10 +59,11 @@ impl Shape {
                 max_len,
             } => json!({"items": items.json_schema(), "minItems": min_len, "maxItems": max_len}),
             Kind::Object(fields) => {
-                let properties: Map<String, Value> = fields
-                    .iter()
-                    .map(|field| (field.name.clone(), field.shape.json_schema()))
-                    .collect();
+                let properties = object(
+                    fields
+                        .iter()
+                        .map(|field| (&field.name, field.shape.json_schema())),
+                );
                 let required = fields.iter().filter(|field| field.required);
                 let required: Value = required.map(|field| field.name.as_str()).collect();
                 json!({"properties": properties, "required": required, "additionalProperties": false})

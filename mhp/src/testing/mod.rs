@@ -1,11 +1,17 @@
 //! Tests for a driver, with no instrument.
+//!
+//! All but [`lose_next_reply`] needs the feature `testing`.
 
+#[cfg(feature = "testing")]
 mod conformance;
+#[cfg(feature = "testing")]
 mod transcript;
 
-#[cfg(feature = "cli")]
+#[cfg(feature = "testing")]
 pub(crate) use conformance::inputs::typical;
+#[cfg(feature = "testing")]
 pub use conformance::{Conformance, Report, conformance};
+#[cfg(feature = "testing")]
 pub use transcript::Transcript;
 
 /// Lets the device run this handle's next request, and loses the reply on its way back.

@@ -163,6 +163,9 @@ publish = false
 mhp = {{ {sdk} }}
 serde = {{ version = "1", features = ["derive"] }}
 
+[dev-dependencies]
+mhp = {{ {sdk}, features = ["testing"] }}
+
 # Remove this to join the workspace of a folder above.
 [workspace]
 "#

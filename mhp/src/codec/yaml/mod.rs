@@ -7,6 +7,7 @@ mod write;
 
 use serde_json::{Number, Value};
 
+use super::json::object;
 pub(crate) use read::read;
 pub(crate) use write::write;
 
@@ -91,10 +92,9 @@ impl Node {
             Data::Number(number) => Value::Number(number.clone()),
             Data::Text(text) => Value::String(text.clone()),
             Data::List(items) => items.iter().map(Self::to_json).collect(),
-            Data::Map(entries) => entries
-                .iter()
-                .map(|(key, node)| (key.clone(), node.to_json()))
-                .collect(),
+            Data::Map(entries) => {
+                object(entries.iter().map(|(key, node)| (key, node.to_json()))).into()
+            }
         }
     }
 }

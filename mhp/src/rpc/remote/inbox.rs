@@ -57,7 +57,6 @@ impl Inbox {
     }
 
     /// Events flow from now on. After a break, subscribers are told of the gap.
-    #[cfg(feature = "http-client")]
     pub(super) fn resume(&self, was_broken: bool) {
         let mut state = self.state.lock();
         state.endings += 1;

@@ -87,7 +87,7 @@ impl Remote {
     }
 
     /// Sends a stop to a server that does not answer, which reads it if it wakes.
-    #[cfg(all(feature = "lab", feature = "http-client"))]
+    #[cfg(feature = "http-client")]
     pub(crate) fn leave_stop(&self, reason: &str) -> bool {
         let stop = serde_json::json!({"reason": session::brief(reason)});
         http::Http::new(self, &Arc::default()).is_ok_and(|http| {

@@ -247,7 +247,6 @@ impl Backend for Session {
         Ok(events)
     }
 
-    #[cfg(feature = "lab")]
     fn is_gone(&self) -> bool {
         !self.wire.transport.may_recover()
     }

@@ -3,28 +3,28 @@
 use std::fs::File;
 use std::path::PathBuf;
 
-use super::driver::Failure;
+use super::Failure;
 use crate::client::Device;
 #[cfg(feature = "http")]
 use crate::rpc::http::Http;
 #[cfg(feature = "http")]
-pub(super) use crate::rpc::http::Listener;
+pub(crate) use crate::rpc::http::Listener;
 
 #[cfg(not(feature = "http"))]
-pub(super) enum Listener {}
+pub(crate) enum Listener {}
 
 #[derive(Default, PartialEq)]
-pub(super) struct Listen {
-    pub(super) address: Option<String>,
-    pub(super) token_file: Option<PathBuf>,
-    pub(super) certificate: Option<PathBuf>,
-    pub(super) key: Option<PathBuf>,
-    pub(super) is_behind_proxy: bool,
+pub(crate) struct Listen {
+    pub(crate) address: Option<String>,
+    pub(crate) token_file: Option<PathBuf>,
+    pub(crate) certificate: Option<PathBuf>,
+    pub(crate) key: Option<PathBuf>,
+    pub(crate) is_behind_proxy: bool,
 }
 
 impl Listen {
     /// Takes the address, if there is one, so that a mistake shows before the device starts.
-    pub(super) fn bind(&self) -> Result<Option<Listener>, Failure> {
+    pub(crate) fn bind(&self) -> Result<Option<Listener>, Failure> {
         match &self.address {
             Some(address) => self.bind_at(address).map(Some),
             None if *self == Self::default() => Ok(None),
@@ -63,7 +63,7 @@ impl Listen {
 
 /// Prints the URL, and serves until the process is asked to end.
 #[cfg(feature = "http")]
-pub(super) fn serve<D>(device: &Device<D>, at: Listener, mut output: File) -> Result<(), Failure> {
+pub(crate) fn serve<D>(device: &Device<D>, at: Listener, mut output: File) -> Result<(), Failure> {
     use std::io::Write;
 
     let (ask_to_end, asked_to_end) = std::sync::mpsc::channel();
@@ -77,7 +77,7 @@ pub(super) fn serve<D>(device: &Device<D>, at: Listener, mut output: File) -> Re
 }
 
 #[cfg(not(feature = "http"))]
-pub(super) fn serve<D>(_: &Device<D>, at: Listener, _: File) -> Result<(), Failure> {
+pub(crate) fn serve<D>(_: &Device<D>, at: Listener, _: File) -> Result<(), Failure> {
     match at {}
 }
 

@@ -1,5 +1,9 @@
 //! Every driver's `main`.
 
+#[cfg(feature = "controlled")]
+pub(crate) mod gates;
+pub(crate) mod listen;
+
 use std::collections::BTreeSet;
 use std::error::Error;
 use std::ffi::OsString;
@@ -9,12 +13,12 @@ use std::sync::{Arc, OnceLock};
 
 use lexopt::prelude::*;
 
-use super::listen::Listen;
 use crate::client::Builder;
 use crate::driver::Driver;
 use crate::os::process::{claim_stdio, on_termination};
 use crate::package::Package;
 use crate::rpc::{Pacing, Stream};
+use listen::Listen;
 
 const USAGE: &str = "\
 Serves this device over MHP, on standard input and output or over HTTP.
@@ -36,7 +40,7 @@ HTTP:
 Any address but loopback needs a token, and either TLS or a proxy.
 ";
 
-pub(super) type Failure = Box<dyn Error>;
+pub(crate) type Failure = Box<dyn Error>;
 
 impl<D: Driver> Builder<D> {
     /// The whole of a driver's `main`: reads the process's flags, starts the device and serves it
@@ -93,7 +97,7 @@ impl<D: Driver> Builder<D> {
             eprintln!("{}", runtime.bound.warnings);
         }
         if let Some(listener) = listener {
-            return super::listen::serve(&device, listener, output);
+            return listen::serve(&device, listener, output);
         }
         let pacing = match input.metadata()?.is_file() {
             true => Pacing::Script,
@@ -115,7 +119,7 @@ impl<D: Driver> Builder<D> {
 }
 
 /// Reports a failure. A mistake in the flags is 2, and any other is 1.
-pub(super) fn exit_code(outcome: Result<(), Failure>) -> ExitCode {
+fn exit_code(outcome: Result<(), Failure>) -> ExitCode {
     let Err(failure) = outcome else {
         return ExitCode::SUCCESS;
     };

@@ -9,7 +9,7 @@ use std::process::ExitCode;
 use lexopt::prelude::*;
 use serde::Deserialize;
 
-use super::driver::{Failure, exit_code};
+use super::{Failure, exit_code};
 use crate::codec::json::{self, Bounds};
 use crate::controlled::Declaration;
 use crate::controlled::gates::{self, Expected, Recorded};
@@ -89,7 +89,7 @@ fn read_recording(file: &Path) -> Result<Vec<Recorded>, Failure> {
 }
 
 /// A whole file. An error names it.
-pub(super) fn read_at_most(file: &Path, most: usize) -> io::Result<Vec<u8>> {
+pub(crate) fn read_at_most(file: &Path, most: usize) -> io::Result<Vec<u8>> {
     let mut bytes = Vec::new();
     let read = File::open(file).and_then(|it| it.take(most as u64 + 1).read_to_end(&mut bytes));
     let why = match read {

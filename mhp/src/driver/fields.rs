@@ -30,6 +30,14 @@ impl Cell {
         }
     }
 
+    /// As [`Self::store`], for a setting, whose age nobody asks and whose writes the runtime announces.
+    pub(crate) fn overwrite(&self, value: Value) {
+        match &mut *self.last.lock() {
+            Some((last, _)) => *last = Ok(value),
+            empty => *empty = Some((Ok(value), Instant::now())),
+        }
+    }
+
     pub(crate) fn load(&self) -> Option<(Result<Value, String>, Instant)> {
         self.last.lock().clone()
     }

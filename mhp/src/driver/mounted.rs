@@ -115,7 +115,10 @@ impl<D: Driver> Mounted<D> {
         loan.note(Moment::HandlerBegins);
         let result = match D::Link::SEES_EFFECTS {
             true => run(self.reader(loan)),
-            false => self.reader(loan).cause_unseen(run),
+            false => {
+                let inner = self.reader(loan.for_reads());
+                self.reader(loan).cause_unseen(|| run(inner))
+            }
         };
         tap.inspect(|tap| tap.note(Moment::HandlerEnded));
         result
@@ -153,7 +156,7 @@ impl<D: Driver> Instrument for Mounted<D> {
     fn write(&self, index: usize, loan: Loan, value: &Value) -> Result<(), Fault> {
         let setting = &self.bindings.settings[index];
         let Some(write) = &setting.write else {
-            return self.reader(loan).cause_unseen(|_| {
+            return self.reader(loan).cause_unseen(|| {
                 self.keep(index, value);
                 Ok(())
             });
@@ -171,7 +174,7 @@ impl<D: Driver> Instrument for Mounted<D> {
 
     fn keep(&self, setting: usize, value: &Value) {
         if let Some(cell) = &self.bindings.settings[setting].cell {
-            cell.store(Ok(value.clone()));
+            cell.overwrite(value.clone());
         }
     }
 

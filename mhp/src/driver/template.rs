@@ -9,6 +9,8 @@ use crate::link::Fault;
 use crate::shape::{Kind, Shape};
 
 const MOST_DECIMALS: u8 = 20;
+/// Few commands are longer.
+const USUAL_BYTES: usize = 64;
 
 /// A piece of a template or of a reply pattern.
 pub(crate) enum Piece {
@@ -68,7 +70,7 @@ impl Template {
     }
 
     pub(super) fn render(&self, input: &Value) -> Result<String, Fault> {
-        let mut command = String::new();
+        let mut command = String::with_capacity(USUAL_BYTES);
         for part in &self.0 {
             match part {
                 Part::Text(text) => command += text,

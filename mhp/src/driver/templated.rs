@@ -119,31 +119,21 @@ impl Script {
     fn sendable<D: Driver<Link: TextLink>>(self: &Arc<Self>) -> SendableFn<D> {
         let script = self.clone();
         Box::new(move |link, input| {
-            script
-                .render(input)?
-                .iter()
-                .try_for_each(|it| link.check(it))
+            (script.templates.iter()).try_for_each(|it| link.check(&it.render(input)?))
         })
     }
 
-    fn render(&self, input: &Value) -> Result<Vec<String>, Fault> {
-        self.templates.iter().map(|it| it.render(input)).collect()
-    }
-
     fn run<L: TextLink>(&self, mut link: Control<L>, input: &Value) -> Result<Value, Fault> {
-        let mut texts = self.render(input)?;
-        let answered = self
-            .reply
-            .as_ref()
-            .and_then(|reply| Some((reply, texts.pop()?)));
-        for text in texts {
-            link = link.command(text).timeout(self.timeout).run()?;
+        for (sent, template) in self.templates.iter().enumerate() {
+            let command = (link.rendered_command(template.render(input)?)).timeout(self.timeout);
+            match &self.reply {
+                Some(pattern) if sent + 1 == self.templates.len() => {
+                    return Ok(command.reply_with(|reply| pattern.read(reply)).run()?.1);
+                }
+                _ => link = command.run()?,
+            }
         }
-        let Some((pattern, text)) = answered else {
-            return Ok(Value::Null);
-        };
-        let command = link.command(text).timeout(self.timeout);
-        Ok(command.reply_with(|reply| pattern.read(reply)).run()?.1)
+        Ok(Value::Null)
     }
 }
 

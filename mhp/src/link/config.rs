@@ -178,7 +178,8 @@ impl LineConfig {
     pub(super) fn breach<'t>(&self, text: &'t str) -> Option<&'t str> {
         // A line of seven bits drops the eighth, which turns some letters into terminators.
         let is_unsafe = |c: char| {
-            c.is_control() || self.separators.contains(c) || (self.bits < 8 && !c.is_ascii())
+            let separates = self.separators.chars().any(|separator| separator == c);
+            c.is_control() || separates || (self.bits < 8 && !c.is_ascii())
         };
         let terminator = Some(self.terminator().trim()).filter(|visible| !visible.is_empty());
         (text.matches(is_unsafe).next()).or_else(|| text.matches(terminator?).next())

@@ -281,13 +281,12 @@ impl<L> Reader<L> {
     /// Runs code that the link cannot see into as one effect.
     pub(crate) fn cause_unseen<T>(
         mut self,
-        code: impl FnOnce(Self) -> Result<T, Fault>,
+        code: impl FnOnce() -> Result<T, Fault>,
     ) -> Result<T, Fault> {
-        let inner = Self::new(self.link.clone(), self.loan.for_reads());
         let exchanged = self.cause(|_, permit| {
             permit.admit()?;
             // Only a link can vouch that nothing happened.
-            code(inner).map_err(|fault| fault.error.into())
+            code().map_err(|fault| fault.error.into())
         });
         match exchanged {
             Exchanged::Done(answer) => Ok(answer),

@@ -67,8 +67,12 @@ impl<L: TextLink> Stopper<L> {
 impl<L: TextLink> Control<L> {
     /// Prepares a command.
     pub fn command(self, text: impl Display) -> Unissued<Self, Effect<Command>> {
+        self.rendered_command(text.to_string())
+    }
+
+    pub(crate) fn rendered_command(self, text: String) -> Unissued<Self, Effect<Command>> {
         let command = Command {
-            text: text.to_string(),
+            text,
             timeout: None,
             parse: (),
         };

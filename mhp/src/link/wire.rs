@@ -193,6 +193,9 @@ impl<'a, 'p> Wire<'a, 'p> {
 
     /// Notes what a round's end says about the replies that follow.
     pub(super) fn account(&self, fault: Option<&Fault>) {
+        if fault.is_none() && !self.has_heard {
+            return;
+        }
         let mut state = self.state();
         if !self.is_current(&state) {
             return;

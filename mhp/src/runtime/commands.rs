@@ -3,8 +3,6 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use foldhash::HashMap;
-
 use super::window::Window;
 use super::{Session, Stamp};
 use crate::record::{Digest, Error, ErrorKind, JobRecord, Receipt};
@@ -30,12 +28,14 @@ pub(crate) enum Standing {
 pub(super) struct Commands {
     serials: u64,
     open: BTreeMap<u64, (Session, Stamp)>,
-    rows: HashMap<u64, Row>,
-    /// Running rows are not in it, so they are never evicted.
-    ended: Window<u64, MOST_ENDED>,
+    /// One for each caller or job at work, so they are few. They are never evicted.
+    running: Vec<Row>,
+    /// Nearly every look-up is for the newest, so a scan costs less than keeping an index.
+    ended: Window<Row, MOST_ENDED>,
 }
 
 struct Row {
+    serial: u64,
     session: Session,
     /// Kept only where the caller knew the id, and so could resend.
     asked: Option<Box<Digest>>,
@@ -66,7 +66,7 @@ impl Commands {
     /// Opens and claims a row in one step, for a request that came without an id.
     pub(super) fn begin(&mut self, session: &Session) -> u64 {
         self.serials += 1;
-        self.insert(self.serials, session.clone(), None);
+        self.start(self.serials, session.clone(), None);
         self.serials
     }
 
@@ -77,7 +77,7 @@ impl Commands {
         asked: Digest,
     ) -> Result<Claim, Error> {
         if let Some(opened) = self.take_open(serial, session) {
-            self.insert(serial, session.clone(), Some(Box::new(asked)));
+            self.start(serial, session.clone(), Some(Box::new(asked)));
             return Ok(Claim::First(opened));
         }
         let row = self.row(serial, session).ok_or_else(Standing::forgotten)?;
@@ -101,14 +101,14 @@ impl Commands {
     }
 
     /// Keeps `fresh` if there is one, and gives what the command's reply carries.
-    pub(super) fn method_hint(&mut self, serial: u64, fresh: Option<String>) -> Option<String> {
-        let kept = &mut self.rows.get_mut(&serial)?.method_hint;
+    pub(super) fn method_hint(&mut self, serial: u64, session: &Session, fresh: Option<String>) -> Option<String> {
+        let kept = &mut self.row(serial, session)?.method_hint;
         *kept = fresh.map(Into::into).or(kept.take());
         kept.as_deref().map(str::to_owned)
     }
 
     pub(super) fn is_running(&self, serial: u64) -> bool {
-        (self.rows.get(&serial)).is_some_and(|row| matches!(row.standing, Standing::Running(_)))
+        self.running.iter().any(|row| row.serial == serial)
     }
 
     pub(super) fn finish(&mut self, receipt: Arc<Receipt>, bytes: usize) {
@@ -119,8 +119,9 @@ impl Commands {
         );
     }
 
-    fn row(&self, serial: u64, session: &Session) -> Option<&Row> {
-        self.rows.get(&serial).filter(|row| row.session == *session)
+    fn row(&mut self, serial: u64, session: &Session) -> Option<&mut Row> {
+        let mut rows = self.running.iter_mut().chain(self.ended.iter_mut().rev());
+        (rows.find(|row| row.serial == serial)).filter(|row| row.session == *session)
     }
 
     fn take_open(&mut self, serial: u64, session: &Session) -> Option<Stamp> {
@@ -128,26 +129,26 @@ impl Commands {
         self.open.remove(&serial).map(|(_, opened)| opened)
     }
 
-    fn insert(&mut self, serial: u64, session: Session, asked: Option<Box<Digest>>) {
-        let row = Row {
+    fn start(&mut self, serial: u64, session: Session, asked: Option<Box<Digest>>) {
+        self.running.push(Row {
+            serial,
             session,
             asked,
             standing: Standing::Running(None),
             method_hint: None,
-        };
-        self.rows.insert(serial, row);
+        });
     }
 
     fn close_unused(&mut self, serial: u64, session: Session) {
-        self.insert(serial, session, None);
+        self.start(serial, session, None);
         self.end(serial, Standing::NotRun, 0);
     }
 
     fn end(&mut self, serial: u64, standing: Standing, bytes: usize) {
-        if let Some(row) = self.rows.get_mut(&serial) {
-            row.standing = standing;
+        if let Some(place) = self.running.iter().position(|row| row.serial == serial) {
+            let row = self.running.swap_remove(place);
+            self.ended.push(Row { standing, ..row }, bytes);
         }
-        (self.ended).push(serial, bytes, |oldest| drop(self.rows.remove(&oldest)));
     }
 }
 

@@ -131,7 +131,7 @@ impl Runtime {
                 finished: Some(receipt.finished),
                 ..job
             });
-            state.finished_jobs.push(job.clone(), bytes, drop);
+            state.finished_jobs.push(job.clone(), bytes);
             state.jobs_ever_finished += 1;
             state.emit(|| Event::JobFinished {
                 job: (*job).clone(),

@@ -120,7 +120,7 @@ impl Runtime {
                 finished: Some(record::now()),
                 ..*job
             };
-            state.finished_jobs.push(Arc::new(job), 0, drop);
+            state.finished_jobs.push(Arc::new(job), 0);
         }
         state.fault_reason = note.reason.or(crash);
         let latch = match note.latch {

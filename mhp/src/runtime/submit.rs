@@ -83,7 +83,7 @@ impl Runtime {
             !state.commands.is_running(command.serial) || is_job(state)
         });
         if origin.command.is_some() {
-            method_hint = state.commands.method_hint(command.serial, method_hint);
+            method_hint = state.commands.method_hint(command.serial, session, method_hint);
         }
         Ok(Answer {
             command,

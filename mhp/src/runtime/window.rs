@@ -25,13 +25,12 @@ impl<T, const N: usize> Default for Window<T, N> {
 }
 
 impl<T, const N: usize> Window<T, N> {
-    pub(super) fn push(&mut self, item: T, bytes: usize, mut evict: impl FnMut(T)) {
+    pub(super) fn push(&mut self, item: T, bytes: usize) {
         self.bytes += bytes;
         while (self.items.len() >= N || self.bytes > MOST_BYTES)
-            && let Some((oldest, bytes)) = self.items.pop_front()
+            && let Some((_, bytes)) = self.items.pop_front()
         {
             self.bytes -= bytes;
-            evict(oldest);
         }
         self.items.push_back((item, bytes));
     }
@@ -39,6 +38,10 @@ impl<T, const N: usize> Window<T, N> {
     /// Oldest first.
     pub(super) fn iter(&self) -> impl DoubleEndedIterator<Item = &T> {
         self.items.iter().map(|(item, _)| item)
+    }
+
+    pub(super) fn iter_mut(&mut self) -> impl DoubleEndedIterator<Item = &mut T> {
+        self.items.iter_mut().map(|(item, _)| item)
     }
 }
 

@@ -17,8 +17,9 @@ pub fn run(python: &Python) -> Result<()> {
         let mut directory = Directory::default();
         // Both start from parsed JSON, and neither is timed while it frees the last round's.
         let mut build = || {
-            let mut rows = manifest.clone();
+            // In this order, or the allocator would finish the freeing on the clock.
             directory = Directory::default();
+            let mut rows = manifest.clone();
             time(1, |_| {
                 let entries = rows.iter_mut().map(|row| {
                     Entry::new(

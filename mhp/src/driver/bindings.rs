@@ -73,6 +73,14 @@ pub(super) struct SettingHandlers<D: Driver> {
     pub(super) cell: Option<Arc<Cell>>,
 }
 
+impl<D: Driver> SettingHandlers<D> {
+    pub(super) fn hold(&self, value: &Value) {
+        if let Some(cell) = &self.cell {
+            cell.overwrite(value.clone());
+        }
+    }
+}
+
 pub(super) struct ActionHandlers<D: Driver> {
     pub(super) run: RunFn<D>,
     pub(super) sendable: Option<SendableFn<D>>,

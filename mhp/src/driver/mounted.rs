@@ -17,7 +17,7 @@ pub(crate) trait Instrument: Send + Sync {
     fn read(&self, signal: usize, loan: Loan) -> Result<Value, Fault>;
     fn validate(&self, operation: Operation, index: usize, input: &Value) -> Result<(), Fault>;
     fn write(&self, setting: usize, loan: Loan, value: &Value) -> Result<(), Fault>;
-    /// Stores a value in the setting's field. It runs none of the driver's code.
+    /// Notes in the setting's field what the instrument has taken. It runs none of the driver's code.
     fn keep(&self, setting: usize, value: &Value);
     fn invoke(&self, action: usize, loan: Loan, job: &Job, params: &Value) -> Result<Value, Fault>;
     fn stop(&self, loan: Loan) -> Result<(), Fault>;
@@ -157,7 +157,7 @@ impl<D: Driver> Instrument for Mounted<D> {
         let setting = &self.bindings.settings[index];
         let Some(write) = &setting.write else {
             return self.reader(loan).cause_unseen(|| {
-                self.keep(index, value);
+                setting.hold(value);
                 Ok(())
             });
         };
@@ -173,8 +173,9 @@ impl<D: Driver> Instrument for Mounted<D> {
     }
 
     fn keep(&self, setting: usize, value: &Value) {
-        if let Some(cell) = &self.bindings.settings[setting].cell {
-            cell.overwrite(value.clone());
+        let setting = &self.bindings.settings[setting];
+        if setting.write.is_some() {
+            setting.hold(value);
         }
     }
 

@@ -279,7 +279,7 @@ mod tests {
             metadata: Map::new(),
         };
         let mut state = State::default();
-        state.runs.push(Run::new(draft, 0, None));
+        state.runs.push(Run::new(draft.into(), 0, None));
         state.artifacts.rooms.insert(7, room);
         state.guard_publication(1).unwrap();
         change(&mut state);

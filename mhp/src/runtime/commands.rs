@@ -101,7 +101,12 @@ impl Commands {
     }
 
     /// Keeps `fresh` if there is one, and gives what the command's reply carries.
-    pub(super) fn method_hint(&mut self, serial: u64, session: &Session, fresh: Option<String>) -> Option<String> {
+    pub(super) fn method_hint(
+        &mut self,
+        serial: u64,
+        session: &Session,
+        fresh: Option<String>,
+    ) -> Option<String> {
         let kept = &mut self.row(serial, session)?.method_hint;
         *kept = fresh.map(Into::into).or(kept.take());
         kept.as_deref().map(str::to_owned)

@@ -32,7 +32,7 @@ pub(super) struct Resolved {
     pub(super) index: usize,
     pub(super) name: Arc<str>,
     pub(super) input: Value,
-    pub(super) method: Option<Provenance>,
+    pub(super) method: Option<Box<Provenance>>,
     pub(super) project: Option<String>,
     pub(super) hint: Option<String>,
 }
@@ -79,7 +79,7 @@ impl Runtime {
             operation: order.operation,
             capability: request.name,
             input: request.input,
-            method: request.method,
+            method: request.method.map(|method| *method),
             project: request.project,
             method_hint: request.hint,
             approval_id: propose
@@ -181,7 +181,7 @@ impl Runtime {
                 let input = Some(order.input.clone());
                 let applied = self.methods.resolve(&order.name, selection, input)?;
                 let request = Resolved {
-                    method: applied.provenance,
+                    method: applied.provenance.map(Box::new),
                     project: applied.project,
                     hint: applied.hint,
                     ..plain(index, self.actions.all[index].clone(), applied.params)

@@ -74,7 +74,7 @@ impl Runtime {
             id: format!("job_{number:08x}").into(),
             action: request.name.clone(),
             owner: Some(draft.session.clone()),
-            method: request.method.take(),
+            method: request.method.take().map(|method| *method),
             project: request.project.take(),
             started: draft.started,
             ..JobRecord::default()
@@ -108,7 +108,7 @@ impl Runtime {
     pub(super) fn resume(
         &self,
         state: &mut State,
-        mut draft: Receipt,
+        mut draft: Arc<Receipt>,
         spend_approval: impl FnOnce(&mut State),
     ) -> Result<(), Error> {
         let id = draft.capability.clone();
@@ -116,7 +116,7 @@ impl Runtime {
             let by = draft.session.clone();
             state.emit(|| Event::JobResumed { job, by });
         }
-        draft.job = Some(Arc::new(state.job(&id)?.clone()));
+        Arc::make_mut(&mut draft).job = Some(Arc::new(state.job(&id)?.clone()));
         spend_approval(state);
         self.write_receipt(state, draft, Ending::done(Value::Null), None);
         Ok(())

@@ -72,19 +72,20 @@ impl Runtime {
             return;
         };
         run.phase = Phase::Judged;
-        let mut warning = None;
         if let Some(job) = run.job.as_ref().filter(|job| job.method.is_some()).cloned() {
             drop(state);
-            warning = self.record_method_run(&job, &ending).err();
+            let warning = self.record_method_run(&job, &ending).err();
             state = self.state.lock();
+            if let Some(job) = state.run_mut(serial).and_then(|run| run.job.as_mut()) {
+                job.warning = warning;
+            }
         }
         let Some(place) = state.runs.iter().position(|run| run.serial() == serial) else {
             return;
         };
         let run = state.runs.remove(place);
         let ended_session = run.is_orphaned.then(|| run.draft.session.clone());
-        let job = run.job.map(|job| JobRecord { warning, ..*job });
-        self.write_receipt(&mut state, run.draft, ending, job);
+        self.write_receipt(&mut state, run.draft, ending, run.job);
         if let Some(session) = ended_session {
             state.artifacts.revoke(&session);
         }
@@ -108,15 +109,16 @@ impl Runtime {
     pub(super) fn write_receipt(
         &self,
         state: &mut State,
-        mut receipt: Receipt,
+        mut draft: Arc<Receipt>,
         mut ending: Ending,
-        job: Option<JobRecord>,
+        job: Option<Box<JobRecord>>,
     ) {
+        let receipt = Arc::make_mut(&mut draft);
         let bytes = weight(&ending.value) + ending.error.as_ref().map_or(0, Error::weight);
         (receipt.outcome, receipt.finished) = (ending.outcome, record::now());
         if let Some(job) = job {
             let ttl = self.options.artifacts.ttl;
-            state.artifacts.settle(&mut receipt, &mut ending.value, ttl);
+            state.artifacts.settle(receipt, &mut ending.value, ttl);
             let is_done = ending.outcome == Outcome::Done;
             let job = Arc::new(JobRecord {
                 state: ending.job_state(),
@@ -129,7 +131,7 @@ impl Runtime {
                 outcome: Some(ending.outcome).filter(|outcome| *outcome == Outcome::Unknown),
                 result: ending.value,
                 finished: Some(receipt.finished),
-                ..job
+                ..*job
             });
             state.finished_jobs.push(job.clone(), bytes);
             state.jobs_ever_finished += 1;
@@ -149,7 +151,7 @@ impl Runtime {
         }
         receipt.error = ending.error;
         state.free_slot(receipt.command_id.serial);
-        state.commands.finish(Arc::new(receipt), bytes);
+        state.commands.finish(draft, bytes);
         self.changed.notify_all();
     }
 }

@@ -1,5 +1,6 @@
 //! Lifting a latch, on a fresh proof or a person's word.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use super::approvals::required;
@@ -18,7 +19,7 @@ impl Runtime {
         &'a self,
         mut state: MutexGuard<'a, State>,
         origin: &Origin<'_>,
-        draft: Receipt,
+        draft: Arc<Receipt>,
         spend_approval: impl FnOnce(&mut State),
     ) -> Result<(), Error> {
         let patience = HALT_PATIENCE.saturating_add(self.instrument.stop_patience());

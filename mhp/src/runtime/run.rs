@@ -1,5 +1,7 @@
 //! A write or a job under way, and the runtime's verdict on how it ended.
 
+use std::sync::Arc;
+
 use serde_json::Value;
 
 use super::Runtime;
@@ -13,7 +15,7 @@ use crate::request::{Latch, Ledger};
 use crate::sync::MutexGuard;
 
 pub(super) struct Run {
-    pub(super) draft: Receipt,
+    pub(super) draft: Arc<Receipt>,
     pub(super) job: Option<Box<JobRecord>>,
     pub(super) phase: Phase,
     pub(super) cancel: Cancel,
@@ -46,7 +48,7 @@ pub(super) enum Cancel {
 }
 
 impl Run {
-    pub(super) fn new(draft: Receipt, epoch: u64, job: Option<Box<JobRecord>>) -> Self {
+    pub(super) fn new(draft: Arc<Receipt>, epoch: u64, job: Option<Box<JobRecord>>) -> Self {
         Self {
             draft,
             job,

@@ -13,7 +13,10 @@ use crate::sync;
 
 impl Runtime {
     pub(crate) fn read(&self, name: &str) -> Result<Value, Error> {
-        let index = self.signals.find(name)?;
+        self.read_latest(self.signals.find(name)?)
+    }
+
+    fn read_latest(&self, index: usize) -> Result<Value, Error> {
         let is_polled = self.bound.descriptor.signals[index].poll.is_some();
         match is_polled.then(|| self.kept(index)).flatten() {
             Some(kept) => kept,
@@ -25,18 +28,17 @@ impl Runtime {
     pub(super) fn read_many(&self, session: &Session, names: &[String]) -> Result<Value, Error> {
         drop(self.enter(session));
         // Reading a signal may clear it, so a misspelt name is refused first.
-        for name in names {
-            self.signals.find(name)?;
-        }
+        let found = names.iter().map(|name| self.signals.find(name));
+        let named = found.collect::<Result<Vec<_>, _>>()?;
         let (mut values, mut errors) = (Map::new(), Map::new());
-        for name in names {
+        for (name, index) in names.iter().zip(named) {
             if !values.contains_key(name) {
-                values.insert(name.clone(), self.read(name)?);
+                values.insert(name.clone(), self.read_latest(index)?);
             }
         }
-        let all = self.bound.descriptor.signals.iter();
-        for signal in all.filter(|signal| names.is_empty() && !signal.consumes) {
-            match self.read(&signal.name) {
+        let all = self.bound.descriptor.signals.iter().enumerate();
+        for (index, signal) in all.filter(|(_, signal)| names.is_empty() && !signal.consumes) {
+            match self.read_latest(index) {
                 Ok(value) => values.insert(signal.name.clone(), value),
                 Err(error) => errors.insert(signal.name.clone(), error.to_string().into()),
             };

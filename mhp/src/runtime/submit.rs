@@ -83,7 +83,9 @@ impl Runtime {
             !state.commands.is_running(command.serial) || is_job(state)
         });
         if origin.command.is_some() {
-            method_hint = state.commands.method_hint(command.serial, session, method_hint);
+            method_hint = state
+                .commands
+                .method_hint(command.serial, session, method_hint);
         }
         Ok(Answer {
             command,
@@ -198,8 +200,8 @@ impl Runtime {
         order: &Order,
         capability: Arc<str>,
         digest: Digest,
-    ) -> Receipt {
-        Receipt {
+    ) -> Arc<Receipt> {
+        Arc::new(Receipt {
             command_id,
             device: self.id.clone(),
             session: origin.session.clone(),
@@ -214,7 +216,7 @@ impl Runtime {
             error: None,
             job: None,
             artifacts: Vec::new(),
-        }
+        })
     }
 }
 

@@ -173,7 +173,10 @@ fn an_unusable_setting_is_named_and_no_secret_is_shown() {
         (Http::at(0).token("s3cret with some spaces"), "spaces"),
         (Http::at(0).tls("", &*others_key), "CERTIFICATE"),
         (Http::at(0).tls(own.cert.pem(), "s3cret"), "PRIVATE KEY"),
-        (Http::at(0).tls(own.cert.pem(), others_key), "cannot use"),
+        (
+            Http::at(0).tls(own.cert.pem(), others_key),
+            "not the certificate's",
+        ),
     ] {
         let shown = format!("{http:?}");
         let shown = format!("{shown} {}", http.bind().unwrap_err());

@@ -3,9 +3,9 @@ use std::time::Duration;
 
 use mhp::http::Http;
 use rustix::net::sockopt::set_socket_recv_buffer_size;
-use serde_json::json;
+use serde_json::{Value, json};
 
-use crate::caller::{Caller, JSON, set_speed};
+use crate::caller::{Caller, JSON, frame, set_speed};
 use crate::{serve, serve_with};
 
 #[test]
@@ -19,6 +19,29 @@ fn a_body_holds_at_most_four_mebibytes() {
     assert_eq!(ask(padded(1, 4 << 20)), 200);
     assert_eq!(ask(padded(2, (4 << 20) + 1)), 413);
     assert_eq!(motor.with(|facts| facts.writes.clone()), [1.0]);
+}
+
+#[test]
+fn bodies_share_an_allowance_of_values_that_ordinary_ones_do_not_need() {
+    let (server, _, motor) = serve_with(Http::at(0).patience(Duration::from_secs(3)));
+    let send = |frame: String, padding: Value| {
+        let mut caller = Caller::of(&server);
+        let body = format!(r#"{{"padding": {padding}, {}"#, &frame[1..]);
+        caller.send("POST /rpc", &body);
+        caller
+    };
+    let ping = |padding| send(frame("ping", json!({})), padding).reply().status;
+    motor.with(|facts| facts.is_held = true);
+    let mut held = send(set_speed(1), json!(vec![0; 249_900]));
+    motor.wait_for(|facts| facts.is_waiting);
+
+    assert_eq!(ping(json!(vec![0; 100])), 200);
+    assert_eq!(ping(json!(r#"\",[{"#.repeat(10_000))), 200);
+    assert_eq!(ping(json!([r"\", vec![0; 200]])), 408);
+    motor.with(|facts| facts.is_held = false);
+    assert_eq!(held.reply().status, 200);
+    assert_eq!(ping(json!(vec![0; 249_900])), 200);
+    assert_eq!(ping(json!(vec![0; 300_000])), 400);
 }
 
 #[test]

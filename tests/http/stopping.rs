@@ -74,6 +74,32 @@ fn a_stop_passes_a_write_that_is_stuck_and_voids_those_behind_it() {
 }
 
 #[test]
+fn a_server_ends_though_a_call_is_stuck() {
+    let (server, _, motor) = serve();
+    let held = hold(&server, &motor);
+    drop(server);
+    held.await_end();
+    assert!(motor.with(|facts| facts.writes.is_empty()));
+    motor.with(|facts| facts.is_held = false);
+}
+
+#[test]
+fn others_are_served_each_time_that_a_call_sticks() {
+    let (server, _, motor) = serve();
+    let mut caller = Caller::of(&server);
+    for _ in 0..20 {
+        let mut held = hold(&server, &motor);
+        caller.ok("ping", json!({}));
+        motor.with(|facts| (facts.is_held, facts.is_waiting) = (false, false));
+        assert_eq!(held.reply().body["result"]["ok"], true);
+        // Brief calls bring the next one back to the thread that reads the sockets.
+        for _ in 0..3 {
+            caller.ok("safety/limits", json!({}));
+        }
+    }
+}
+
+#[test]
 fn connections_that_others_hold_do_not_lock_a_stop_out() {
     allow_many_files();
     let (server, _, motor) = serve_with(Http::at(0).patience(Duration::from_secs(3600)));

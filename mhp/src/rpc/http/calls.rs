@@ -1,23 +1,23 @@
 //! Which thread answers a call.
 //!
-//! The server's one thread answers what cannot block. The rest goes down three lanes with threads
+//! The executor answers what cannot block. The rest goes down three lanes with threads
 //! of their own, so that neither a stop nor a look at the jobs waits behind a stuck handler.
 
 use std::sync::Arc;
 use std::time::Duration;
 
 use serde_json::Value;
-use tokio::sync::{OwnedSemaphorePermit, Semaphore};
-use tokio::task::{spawn_blocking, yield_now};
+use tokio::sync::Semaphore;
+use tokio::task::yield_now;
 use tokio::time::timeout;
 
 use super::routes::Refusal;
 use super::seats::{MOST_CONNECTIONS, Seat};
+use super::workers::{WORKERS, Workers, enter, on_thread};
 use crate::rpc::{Arrival, Call};
 use crate::runtime::{Runtime, Session};
 
 const STOPPERS: usize = 16;
-const WORKERS: usize = 32;
 const ASIDES: usize = 2;
 pub(super) const MOST_THREADS: usize = STOPPERS + WORKERS + ASIDES;
 /// The most calls that have a worker or wait for one, and how long they wait.
@@ -35,7 +35,7 @@ const AT_HAND: [&str; 5] = [
     "commands/open",
     "session/acquire",
     "session/release",
-    // On this thread, it cannot stage a hang between a read's check and its answer.
+    // On the executor, it cannot stage a hang between a read's check and its answer.
     "sim/fault",
 ];
 
@@ -48,18 +48,18 @@ pub(super) struct Caller {
 pub(super) struct Calls {
     runtime: Arc<Runtime>,
     stoppers: Arc<Semaphore>,
-    workers: Arc<Semaphore>,
+    workers: Workers,
     asides: Arc<Semaphore>,
     admitted: Semaphore,
     turns: Semaphore,
 }
 
 impl Calls {
-    pub(super) fn new(runtime: Arc<Runtime>) -> Self {
+    pub(super) fn new(runtime: Arc<Runtime>, workers: Workers) -> Self {
         Self {
             runtime,
             stoppers: Semaphore::new(STOPPERS).into(),
-            workers: Semaphore::new(WORKERS).into(),
+            workers,
             asides: Semaphore::new(ASIDES).into(),
             admitted: Semaphore::new(MOST_ADMITTED),
             turns: Semaphore::new(TURNS),
@@ -87,9 +87,10 @@ impl Calls {
         }
         if let Ok(_admitted) = self.admitted.try_acquire() {
             let _occupied = caller.seat.occupy();
-            if let Ok(worker) = timeout(QUEUE_PATIENCE, enter(&self.workers)).await {
+            if let Ok(worker) = timeout(QUEUE_PATIENCE, self.workers.enter()).await {
                 let runtime = self.runtime.clone();
-                return on_thread(worker?, move || reply(arrival, &runtime, &session)).await;
+                let answer = move || reply(arrival, &runtime, &session);
+                return self.workers.run(worker?, answer).await;
             }
         }
         let mut refusal = Vec::new();
@@ -97,7 +98,7 @@ impl Calls {
         Ok(refusal)
     }
 
-    /// Does work that never waits, but could keep the server's thread from a stop for too long.
+    /// Does work that never waits, but could keep the executor from a stop for too long.
     pub(super) async fn aside<T: Send + 'static>(
         &self,
         work: impl FnOnce(&Runtime) -> T + Send + 'static,
@@ -165,20 +166,4 @@ fn reply(arrival: Arrival, runtime: &Runtime, session: &Session) -> Vec<u8> {
     let mut reply = Vec::with_capacity(256);
     arrival.answer(runtime, session, &mut reply);
     reply
-}
-
-pub(super) async fn enter(lane: &Arc<Semaphore>) -> Result<OwnedSemaphorePermit, Refusal> {
-    (lane.clone().acquire_owned().await).map_err(|_| Refusal::BROKEN)
-}
-
-/// The work keeps its place in its lane until it ends, whether or not its caller stays.
-pub(super) async fn on_thread<T: Send + 'static>(
-    place: OwnedSemaphorePermit,
-    work: impl FnOnce() -> T + Send + 'static,
-) -> Result<T, Refusal> {
-    let done = spawn_blocking(move || {
-        let _place = place;
-        work()
-    });
-    done.await.map_err(|_| Refusal::BROKEN)
 }

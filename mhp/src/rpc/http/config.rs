@@ -9,7 +9,7 @@ use tokio::net::TcpSocket;
 use tokio_rustls::TlsAcceptor;
 use tokio_rustls::rustls::pki_types::pem::PemObject;
 use tokio_rustls::rustls::pki_types::{CertificateDer, PrivateKeyDer};
-use tokio_rustls::rustls::{ServerConfig, crypto};
+use tokio_rustls::rustls::{self, ServerConfig, crypto};
 
 use super::access::Access;
 
@@ -138,7 +138,12 @@ impl Pem {
         let config = ServerConfig::builder_with_provider(provider.into())
             .with_safe_default_protocol_versions()
             .and_then(|config| config.with_no_client_auth().with_single_cert(chain, key))
-            .map_err(|error| invalid(format!("cannot use this certificate and key: {error}")))?;
+            .map_err(|error| match error {
+                rustls::Error::InconsistentKeys(_) => invalid(
+                    "the TLS key is not the certificate's, which must be first in its chain",
+                ),
+                error => invalid(format!("cannot use this certificate and key: {error}")),
+            })?;
         Ok(Arc::new(config).into())
     }
 }

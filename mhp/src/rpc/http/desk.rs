@@ -8,18 +8,18 @@ use axum::http::StatusCode;
 use axum::response::Response;
 use axum::routing::post;
 use axum::{Extension, Router};
-use tokio::sync::Semaphore;
 
-use super::calls::{Caller, MOST_THREADS, enter, on_thread};
-use super::routes::{Bodies, Refusal, status_of};
+use super::bodies::Bodies;
+use super::calls::Caller;
+use super::routes::{Refusal, status_of};
+use super::workers::Workers;
 use super::{Listener, Server};
-use crate::rpc::Call;
 use crate::rpc::desk::{Desk, reply};
 
 struct Counter<T> {
     desk: T,
     bodies: Bodies,
-    workers: Arc<Semaphore>,
+    workers: Workers,
 }
 
 impl Server {
@@ -28,7 +28,7 @@ impl Server {
         listener: Listener,
     ) -> io::Result<Self> {
         const PATHS: &str = "this server has POST /rpc";
-        Self::start(listener, (), |_, patience| {
+        Self::start(listener, (), |workers, _, patience| {
             Router::new()
                 .route("/rpc", post(rpc::<T>))
                 .method_not_allowed_fallback(async || {
@@ -38,7 +38,7 @@ impl Server {
                 .with_state(Arc::new(Counter {
                     desk,
                     bodies: Bodies::new(patience),
-                    workers: Semaphore::new(MOST_THREADS).into(),
+                    workers,
                 }))
         })
     }
@@ -49,13 +49,13 @@ async fn rpc<T: Desk + Send + Sync + 'static>(
     Extension(caller): Extension<Caller>,
     request: Request,
 ) -> Result<Response, Refusal> {
-    let (frame, _place) = counter.bodies.read(request).await?;
-    let (worker, counter) = (enter(&counter.workers).await?, counter.clone());
+    let frame = counter.bodies.read(request).await?;
+    let (worker, shared) = (counter.workers.enter().await?, counter.clone());
     let answer = move || {
-        let (call, mut out) = (Call::parse(&frame), Vec::new());
+        let ((call, _room), mut out) = (frame.parse(), Vec::new());
         let status = status_of(&call);
-        reply(&counter.desk, call, &mut out);
-        counter.bodies.respond(status, out, caller.seat)
+        reply(&shared.desk, call, &mut out);
+        shared.bodies.respond(status, out, caller.seat)
     };
-    on_thread(worker, answer).await
+    counter.workers.run(worker, answer).await
 }

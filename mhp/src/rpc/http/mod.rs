@@ -4,29 +4,35 @@
 //! its own, so its caller needs no async runtime.
 
 mod access;
+mod bodies;
 mod calls;
 mod config;
 mod connections;
 #[cfg(feature = "lab")]
 mod desk;
 mod feed;
+mod relay;
 mod routes;
 mod seats;
 mod unread;
+mod workers;
 
 use std::io;
 use std::net::SocketAddr;
+use std::sync::Arc;
 use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
 use axum::Router;
-use tokio::sync::watch;
+use tokio::sync::{mpsc, watch};
 
 use crate::client::Device;
 use calls::Calls;
 pub use config::{Http, Listener};
 use connections::Door;
 use feed::Feed;
+use relay::Relay;
+use workers::Workers;
 
 /// A device that is being served, and is kept alive for that. Dropping this ends the serving.
 #[derive(Debug)]
@@ -35,7 +41,7 @@ pub struct Server {
     address: SocketAddr,
     scheme: &'static str,
     is_closing: watch::Sender<bool>,
-    thread: Option<JoinHandle<()>>,
+    standby: Option<JoinHandle<()>>,
 }
 
 impl<D> Device<D> {
@@ -45,8 +51,8 @@ impl<D> Device<D> {
     /// If the device is not in this process, or no thread can be started.
     pub fn serve_http(&self, listener: Listener) -> io::Result<Server> {
         let runtime = self.runtime().map_err(io::Error::other)?;
-        Server::start(listener, self.untyped(), |closing, patience| {
-            let calls = Calls::new(runtime.clone());
+        Server::start(listener, self.untyped(), |workers, closing, patience| {
+            let calls = Calls::new(runtime.clone(), workers);
             routes::router(calls, Feed::of(runtime, closing), patience)
         })
     }
@@ -57,7 +63,7 @@ impl Server {
     fn start(
         listener: Listener,
         served: impl Send + 'static,
-        routes: impl FnOnce(watch::Receiver<bool>, Duration) -> Router,
+        routes: impl FnOnce(Workers, watch::Receiver<bool>, Duration) -> Router,
     ) -> io::Result<Self> {
         let Listener {
             socket,
@@ -77,26 +83,34 @@ impl Server {
             connections::listen(socket)?
         };
         let (is_closing, closing) = watch::channel(false);
+        let (runner, errands) = mpsc::channel(1);
         let door = Door {
-            routes: routes(closing.clone(), patience),
+            routes: routes(Workers::new(runner), closing.clone(), patience),
             access,
             tls,
             patience,
-            closing,
+            closing: closing.clone(),
         };
-        let thread = thread::Builder::new().name("mhp-http".into());
-        let thread = thread.spawn(move || {
-            executor.block_on(door.admit(socket));
-            // A handler may hang for good.
-            executor.shutdown_background();
-            drop(served);
+        let serving = executor.spawn(door.admit(socket));
+        let relay = Arc::new(Relay::new(executor, closing));
+        let named = || thread::Builder::new().name("mhp-http".into());
+        let standby = named().spawn({
+            let relay = relay.clone();
+            move || {
+                relay.stand_by(serving);
+                drop(served);
+            }
         })?;
-        Ok(Self {
+        let to_wake = standby.thread().clone();
+        let server = Self {
             address,
             scheme,
             is_closing,
-            thread: Some(thread),
-        })
+            standby: Some(standby),
+        };
+        // The runner is never joined, since its errand may hang.
+        named().spawn(move || relay.run(errands, &to_wake))?;
+        Ok(server)
     }
 
     /// Where it listens, with the port that was chosen for port 0.
@@ -113,6 +127,9 @@ impl Server {
 impl Drop for Server {
     fn drop(&mut self) {
         self.is_closing.send_replace(true);
-        _ = self.thread.take().map(JoinHandle::join);
+        if let Some(standby) = self.standby.take() {
+            standby.thread().unpark();
+            _ = standby.join();
+        }
     }
 }

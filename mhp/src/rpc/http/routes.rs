@@ -6,38 +6,22 @@ use std::time::Duration;
 use axum::body::Body;
 use axum::extract::{Request, State};
 use axum::http::header::{CACHE_CONTROL, CONTENT_TYPE, WWW_AUTHENTICATE};
-use axum::http::{HeaderMap, HeaderValue, StatusCode};
+use axum::http::{HeaderValue, StatusCode};
 use axum::response::{IntoResponse, Response};
 use axum::routing::{get, post};
 use axum::{Extension, Router};
-use futures_util::StreamExt;
 use serde_json::json;
-use tokio::sync::{Semaphore, SemaphorePermit};
-use tokio::time::timeout;
 
+use super::bodies::Bodies;
 use super::calls::{Caller, Calls};
 use super::feed::Feed;
-use super::seats::Seat;
-use super::unread::Unread;
-use crate::codec::json::Bounds;
 use crate::record::ErrorKind;
 use crate::rpc::Call;
-
-/// A longer body waits for one of a few places, and is parsed off the server's thread.
-const SMALL_BODY: usize = 16 << 10;
-const MOST_LARGE_BODIES: usize = 8;
 
 struct Routes {
     calls: Calls,
     feed: Feed,
     bodies: Bodies,
-}
-
-/// Keeps the bodies of calls and of their replies within their bounds.
-pub(super) struct Bodies {
-    unread: Unread,
-    large: Semaphore,
-    patience: Duration,
 }
 
 /// Why a request did not reach the device.
@@ -63,10 +47,10 @@ async fn rpc(
     Extension(caller): Extension<Caller>,
     request: Request,
 ) -> Result<Response, Refusal> {
-    let (frame, place) = routes.bodies.read(request).await?;
-    let call = match place {
-        None => Call::parse(&frame),
-        Some(_) => routes.calls.aside(move |_| Call::parse(&frame)).await?,
+    let frame = routes.bodies.read(request).await?;
+    let (call, _room) = match frame.is_large() {
+        false => frame.parse(),
+        true => routes.calls.aside(|_| frame.parse()).await?,
     };
     let status = status_of(&call);
     let reply = routes.calls.answer(call, &caller).await?;
@@ -103,68 +87,7 @@ async fn descriptor(
     Ok((routes.bodies).respond(StatusCode::OK, descriptor.into(), caller.seat))
 }
 
-/// A whole body, and its place if it is large.
-type Frame<'a> = (Vec<u8>, Option<SemaphorePermit<'a>>);
-
-impl Bodies {
-    pub(super) fn new(patience: Duration) -> Self {
-        let large = Semaphore::new(MOST_LARGE_BODIES);
-        let unread = Unread::default();
-        Self {
-            unread,
-            large,
-            patience,
-        }
-    }
-
-    pub(super) fn respond(
-        &self,
-        status: StatusCode,
-        mut reply: Vec<u8>,
-        to: Arc<Seat>,
-    ) -> Response {
-        if reply.is_empty() {
-            reply.extend(b"{}");
-        }
-        json_response(status, self.unread.hold(reply, to))
-    }
-
-    pub(super) async fn read(&self, request: Request) -> Result<Frame<'_>, Refusal> {
-        if !is_json(request.headers()) {
-            let why = "send `Content-Type: application/json`";
-            return Err(Refusal(StatusCode::UNSUPPORTED_MEDIA_TYPE, why));
-        }
-        let too_slow = Refusal(StatusCode::REQUEST_TIMEOUT, "the body did not come in time");
-        let read = timeout(self.patience, self.gather(request.into_body())).await;
-        read.map_err(|_| too_slow)?
-    }
-
-    async fn gather(&self, body: Body) -> Result<Frame<'_>, Refusal> {
-        let (mut frame, mut place) = (Vec::new(), None);
-        let mut chunks = body.into_data_stream();
-        while let Some(chunk) = chunks.next().await {
-            let chunk = chunk.map_err(|_| Refusal(StatusCode::BAD_REQUEST, "the body was cut"))?;
-            if frame.len() + chunk.len() > Bounds::WIRE.max_bytes {
-                let why = "a request holds at most 4 MiB";
-                return Err(Refusal(StatusCode::PAYLOAD_TOO_LARGE, why));
-            }
-            frame.extend_from_slice(&chunk);
-            if frame.len() > SMALL_BODY && place.is_none() {
-                place = self.large.acquire().await.ok();
-            }
-        }
-        Ok((frame, place))
-    }
-}
-
-/// No web page can send this type to another origin without asking first.
-fn is_json(headers: &HeaderMap) -> bool {
-    let media = headers.get(CONTENT_TYPE).and_then(|it| it.to_str().ok());
-    (media.and_then(|media| media.split(';').next()))
-        .is_some_and(|media| media.trim().eq_ignore_ascii_case("application/json"))
-}
-
-fn json_response(status: StatusCode, body: impl Into<Body>) -> Response {
+pub(super) fn json_response(status: StatusCode, body: impl Into<Body>) -> Response {
     let json = [(CONTENT_TYPE, HeaderValue::from_static("application/json"))];
     (status, json, body.into()).into_response()
 }

@@ -6,8 +6,7 @@ mod caller;
 mod events;
 mod python;
 mod requests;
-#[path = "../wire/rig.rs"]
-#[allow(dead_code, reason = "its pipes are for the other transport")]
+#[path = "../wire/stirrer.rs"]
 mod rig;
 mod stopping;
 

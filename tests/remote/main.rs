@@ -24,8 +24,7 @@ mod losses;
 mod proxy;
 mod python;
 mod requests;
-#[path = "../wire/rig.rs"]
-#[allow(dead_code, reason = "its client is for the server's tests")]
+#[path = "../wire/stirrer.rs"]
 mod rig;
 mod served;
 

@@ -6,4 +6,5 @@ mod lossy;
 mod methods;
 mod replay;
 mod rig;
+mod stirrer;
 mod stopping;

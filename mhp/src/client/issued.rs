@@ -175,22 +175,7 @@ impl<H, D, O, R> Pending<H, Issued<D, Gives<O>, R>> {
     where
         R: Pausable,
     {
-        let order = Order::new(
-            Operation::Resume,
-            self.flight.job_id()?.to_owned(),
-            Value::Null,
-        );
-        match self
-            .flight
-            .shared
-            .backend
-            .issue(&order, Pace::Awaited)?
-            .fate
-        {
-            Fate::Unknown(error) | Fate::Told(_, Err(error)) => Err(error),
-            Fate::Receipt(receipt) => receipt.error.clone().map_or(Ok(()), Err),
-            Fate::Running | Fate::Told(_, Ok(_)) => Ok(()),
-        }
+        self.flight.shared.resume_job(self.flight.job_id()?)
     }
 
     /// Asks the job to end at its next checkpoint. [`wait`](Self::wait) says whether it did.
@@ -231,6 +216,17 @@ impl<H, D, Y: Decode, R> Fenced<H, Issued<D, Y, R>> {
         match &self.request.flight.record.trail.fate {
             Fate::Receipt(receipt) => Some(receipt),
             _ => None,
+        }
+    }
+}
+
+impl Shared {
+    pub(crate) fn resume_job(&self, id: &str) -> Result<(), Error> {
+        let order = Order::new(Operation::Resume, id.to_owned(), Value::Null);
+        match self.backend.issue(&order, Pace::Awaited)?.fate {
+            Fate::Unknown(error) | Fate::Told(_, Err(error)) => Err(error),
+            Fate::Receipt(receipt) => receipt.error.clone().map_or(Ok(()), Err),
+            Fate::Running | Fate::Told(_, Ok(_)) => Ok(()),
         }
     }
 }

@@ -8,7 +8,7 @@ use crate::codec::nearest;
 use crate::record::{Error, ErrorKind, Event};
 use crate::runtime::Params;
 
-const STOP: &str = "safety/estop";
+pub(super) const STOP: &str = "safety/estop";
 /// Parameters without which a request does more than its caller meant.
 const SAFEGUARDS: [&str; 2] = ["dryRun", "commandId"];
 

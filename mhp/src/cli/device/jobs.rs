@@ -3,17 +3,24 @@
 use serde_json::{Value, json};
 
 use super::Task;
+use super::outline::outline;
 use super::report::Report;
 use super::target::Target;
-use super::text::{members, table};
+use super::text::table;
 use crate::record::JobRecord;
 
 #[derive(clap::Args)]
 pub(in crate::cli) struct Jobs {
     /// One job's id
     id: Option<String>,
+    /// Hold that job at its next checkpoint
+    #[arg(long, requires = "id", group = "steer")]
+    pause: bool,
+    /// Let that paused job go on
+    #[arg(long, requires = "id", group = "steer")]
+    resume: bool,
     /// Ask that job to end at its next checkpoint
-    #[arg(long, requires = "id")]
+    #[arg(long, requires = "id", group = "steer")]
     cancel: bool,
 }
 
@@ -29,7 +36,12 @@ impl Task for Jobs {
             };
             return Ok(Report::done(json!({"jobs": jobs}), text));
         };
-        if self.cancel {
+        if self.pause {
+            device.query("jobs/pause", json!({"id": id}))?;
+        } else if self.resume {
+            crate::cli::owed::clear(&device, &target.target, |_| false)?;
+            device.shared.resume_job(&id)?;
+        } else if self.cancel {
             device.query("jobs/cancel", json!({"id": id}))?;
         }
         let job = device.job(&id)?;
@@ -37,7 +49,14 @@ impl Task for Jobs {
         if self.cancel && !job.state.is_final() {
             text += "\nIt was asked to cancel, and has not ended yet.";
         }
-        text += &format!("\n{}", members(&job.result, &Value::Null));
+        if self.pause
+            && job.paused
+            && let Some(lease) = device.status().ok().and_then(|status| status.lease)
+        {
+            text +=
+                &format!("\nWhile session {lease} holds the lease, only it can resume the job.");
+        }
+        text += &format!("\n{}", outline(&job.result, &Value::Null));
         Ok(Report::done(json!({"job": job}), text))
     }
 }

@@ -2,9 +2,10 @@
 
 use serde_json::{Value, json};
 
+use super::outline::outline;
 use super::report::Report;
 use super::target::Target;
-use super::text::{listed, members, plain, table};
+use super::text::{listed, plain, table};
 use super::{Task, values};
 
 #[derive(clap::Args)]
@@ -144,7 +145,7 @@ fn changed(reply: &Value) -> String {
 }
 
 fn show(record: &Value) -> String {
-    let params = members(&record["params"], &Value::Null);
+    let params = outline(&record["params"], &Value::Null);
     format!("{}\n{params}", cards(std::slice::from_ref(record)))
 }
 

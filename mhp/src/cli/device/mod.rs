@@ -5,6 +5,7 @@ mod effect;
 mod interrupt;
 mod jobs;
 mod methods;
+mod outline;
 mod read;
 mod report;
 mod requests;
@@ -30,7 +31,7 @@ pub(super) enum DeviceCommand {
     Write(On<requests::Write>),
     /// Run an action, and wait for its end
     Invoke(On<requests::Invoke>),
-    /// List a device's jobs, or show or cancel one
+    /// List a device's jobs, or show, pause, resume or cancel one
     Jobs(On<jobs::Jobs>),
     /// List, show, save, retire or compare a device's saved methods
     Methods(On<methods::Methods>),

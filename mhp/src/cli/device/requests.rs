@@ -3,9 +3,10 @@
 use serde_json::Value;
 
 use super::effect::Effect;
+use super::outline::outline;
 use super::report::Report;
 use super::target::Target;
-use super::text::{members, plain, quantity};
+use super::text::{plain, quantity};
 use super::{Task, values};
 use crate::methods::MethodRef;
 use crate::package::Section;
@@ -94,7 +95,7 @@ impl Task for Invoke {
             request
         };
         self.effect.run(&device, target, prepare, |result| {
-            let result = members(result, &action["returns"]["properties"]);
+            let result = outline(result, &action["returns"]);
             format!("{}: done\n{result}", self.action)
         })
     }

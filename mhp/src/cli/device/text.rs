@@ -9,21 +9,27 @@ pub(in crate::cli) fn table<const N: usize>(
     heads: [&str; N],
     rows: impl IntoIterator<Item = [String; N]>,
 ) -> String {
-    let one_line = |cell: String| cell.trim_end().replace('\n', " ");
-    let mut rows: Vec<_> = rows.into_iter().map(|row| row.map(one_line)).collect();
+    grid(&heads.map(str::to_owned), rows.into_iter().map(Vec::from))
+}
+
+/// A [`table`] with as many cells in each row as there are heads.
+pub(super) fn grid(heads: &[String], rows: impl Iterator<Item = Vec<String>>) -> String {
+    let one_line = |cell: &String| cell.trim_end().replace('\n', " ");
+    let mut rows: Vec<Vec<_>> = rows.map(|row| row.iter().map(one_line).collect()).collect();
     let is_used = |column: &usize| rows.iter().any(|row| !row[*column].is_empty());
-    let columns: Vec<_> = (0..N).filter(is_used).collect();
+    let columns: Vec<_> = (0..heads.len()).filter(is_used).collect();
     if rows.is_empty() {
         return String::new();
     }
     if heads.iter().any(|head| !head.is_empty()) {
-        rows.insert(0, heads.map(str::to_owned));
+        rows.insert(0, heads.iter().map(one_line).collect());
     }
-    let widths: [usize; N] = std::array::from_fn(|column| {
+    let width = |column: usize| {
         let widths = rows.iter().map(|row| row[column].chars().count());
         widths.max().unwrap_or(0).min(WIDEST_COLUMN)
-    });
-    let line = |row: &[String; N]| {
+    };
+    let widths: Vec<_> = (0..heads.len()).map(width).collect();
+    let line = |row: &Vec<String>| {
         let cell = |&column: &usize| format!("{:1$}  ", row[column], widths[column]);
         let line: String = columns.iter().map(cell).collect();
         format!("{}\n", line.trim_end())
@@ -33,15 +39,6 @@ pub(in crate::cli) fn table<const N: usize>(
 
 /// A longer cell pushes its own row along, and no other.
 const WIDEST_COLUMN: usize = 48;
-
-/// One line for each member, with its unit if `shapes` has one under its name.
-pub(super) fn members(object: &Value, shapes: &Value) -> String {
-    let Value::Object(members) = object else {
-        return plain(object);
-    };
-    let row = |(name, value): (&String, _)| [name.clone(), quantity(value, &shapes[name])];
-    table(["", ""], members.iter().map(row))
-}
 
 /// A value, and its shape's unit.
 pub(super) fn quantity(value: &Value, shape: &Value) -> String {

@@ -149,6 +149,9 @@ impl Transport for Http {
         let sent = (endpoint.prepare(request, patience)).send(SendBody::from_reader(&mut unread));
         let mut response = sent.map_err(|why| match unread.len() == frame.len() {
             true => Failure::not_sent(endpoint.unreachable(&why)),
+            false if why.to_string().contains("invalid HTTP version") => {
+                Failure::lost(format_args!("{why}; if the device has TLS, try https://"))
+            }
             false => Failure::lost(why),
         })?;
         let body = response.body_mut().with_config();
@@ -230,7 +233,7 @@ impl Endpoint {
         // ureq passes rustls's reasons on only inside an I/O error.
         let fix = if why.contains("CaUsedAsEndEntity") {
             "; make the device's certificate with `basicConstraints=CA:FALSE`"
-        } else if why.contains("UnknownIssuer") {
+        } else if why.contains("UnknownIssuer") || why.contains("BadSignature") {
             "; give its certificate, or its authority's, as the CA file"
         } else if why.contains("InvalidContentType") {
             "; it speaks no TLS, so try http://"

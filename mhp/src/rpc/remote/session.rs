@@ -17,6 +17,7 @@ use super::wire::{Failure, Wire, decode, take};
 use crate::client::{Backend, Events, Fate, Trail};
 use crate::driver::Descriptor;
 use crate::record::{CommandId, Error, ErrorKind, Operation, Preview, StopReport};
+use crate::rpc::message::STOP;
 use crate::runtime::{Order, Pace};
 
 /// How long a reply's offer is relied on. A restart, or a stop that we did not hear of, voids it.
@@ -235,7 +236,7 @@ impl Backend for Session {
 
     fn estop(&self, reason: &str) -> Result<StopReport, Error> {
         let reason = brief(reason);
-        let answer = self.wire.insist("safety/estop", &json!({"reason": reason}));
+        let answer = self.wire.insist(STOP, &json!({"reason": reason}));
         self.inbox.upset();
         Ok(self.vouch_for(decode(answer?)?))
     }

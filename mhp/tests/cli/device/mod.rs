@@ -1,10 +1,12 @@
 //! The subcommands that talk to a device, against simulated ones on loopback.
 
 mod effects;
+mod jobs;
 mod looking;
 mod peers;
 mod person;
 mod scripts;
+mod tls;
 
 use std::process::{Child, Command, Stdio};
 use std::time::Duration;

@@ -1,5 +1,6 @@
 //! MHP over real pipes, as any client in any language sees it.
 
+mod actions;
 mod frames;
 mod leases;
 mod lossy;

@@ -4,10 +4,11 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 
+use super::Call;
+use super::effect::{self, Begun, Submitted};
 use super::message::write_reply;
-use super::{Call, effect};
 use crate::record::{Error, ErrorKind, Operation};
-use crate::runtime::{Halt, Origin, Params, Runtime, Session, Stamp, Standing};
+use crate::runtime::{Halt, Loose, Origin, Pace, Params, Runtime, Session, Stamp, Standing};
 
 /// Methods that change something, and have no dry run.
 const NO_DRY_RUN: [&str; 7] = [
@@ -37,6 +38,28 @@ pub(crate) struct Arrival {
     call: Call,
     stamp: Stamp,
     halt: Option<Halt>,
+}
+
+/// The reply to a short action that is under way.
+pub(super) struct Owed {
+    id: Option<Value>,
+    pub(super) stamp: Stamp,
+    submitted: Submitted,
+}
+
+impl Owed {
+    /// Whether it has waited for long enough, and is to name the job as running.
+    pub(super) fn is_due(&self) -> bool {
+        self.submitted.patience().is_none_or(|left| left.is_zero())
+    }
+
+    pub(super) fn answer(self, runtime: &Runtime, session: &Session, out: &mut Vec<u8>) {
+        write_reply(
+            out,
+            self.id.as_ref(),
+            self.submitted.reply(runtime, session),
+        );
+    }
 }
 
 impl Arrival {
@@ -69,25 +92,51 @@ impl Arrival {
 
     /// Does what the call asks, and appends the reply if it wants one.
     pub(crate) fn answer(self, runtime: &Runtime, session: &Session, out: &mut Vec<u8>) {
+        self.begin(runtime, session, Pace::Background, out);
+    }
+
+    /// The same, except that at [`Pace::Deferred`] a short action is given back to be run.
+    pub(super) fn begin(
+        self,
+        runtime: &Runtime,
+        session: &Session,
+        pace: Pace,
+        out: &mut Vec<u8>,
+    ) -> Option<(Loose, Owed)> {
         let Call { id, method, params } = self.call;
-        let id = id.as_ref();
         if let Some(halt) = self.halt {
             // Nothing that is wrong with its parameters may keep a stop from being made.
             let reason = params.ok().and_then(|mut it| it.optional("reason").ok()?);
             let mut reply = json!(runtime.estop(halt, session, reason));
             reply["state"] = "estop".into();
-            return write_reply(out, id, Ok(reply));
+            write_reply(out, id.as_ref(), Ok(reply));
+            return None;
         }
         let origin = Origin::new(session, self.stamp);
-        match (params, Operation::of_method(&method)) {
+        let reply = match (params, Operation::of_method(&method)) {
             (Ok(params), Some(operation)) => {
-                write_reply(out, id, effect::answer(runtime, origin, operation, params));
+                match effect::begin(runtime, origin, operation, params, pace) {
+                    Ok(Begun::Real(submitted, loose)) => {
+                        let stamp = self.stamp;
+                        let owed = Owed {
+                            id,
+                            stamp,
+                            submitted,
+                        };
+                        let Some(loose) = loose else {
+                            owed.answer(runtime, session, out);
+                            return None;
+                        };
+                        return Some((loose, owed));
+                    }
+                    Ok(Begun::Dry(reply)) => Ok(reply),
+                    Err(error) => Err(error),
+                }
             }
-            (params, _) => {
-                let reply = params.and_then(|params| query(runtime, session, &method, params));
-                write_reply(out, id, reply);
-            }
-        }
+            (params, _) => params.and_then(|params| query(runtime, session, &method, params)),
+        };
+        write_reply(out, id.as_ref(), reply);
+        None
     }
 
     /// Turns the call away for want of room. A stop is never turned away.

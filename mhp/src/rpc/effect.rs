@@ -9,26 +9,25 @@ use serde_json::{Value, json};
 use crate::methods::Selection;
 use crate::record::{self, CommandId, Error, ErrorKind, JobRecord, JobState};
 use crate::record::{Operation, Preview, Receipt};
-use crate::runtime::{Answer, Consent, Order, Origin, Pace, Params, Runtime, Standing};
+use crate::runtime::{
+    Answer, Consent, Loose, Order, Origin, Pace, Params, Runtime, Session, Standing,
+};
+use crate::sync::Instant;
 
 /// How long the reply waits for a short action, which saves its caller from polling.
 const SHORT_ACTION: Duration = Duration::from_millis(10);
 
 #[derive(Serialize)]
-#[serde(untagged)]
-pub(super) enum Reply {
-    Dry(Value),
-    Real {
-        #[serde(flatten)]
-        body: Body,
-        #[serde(flatten)]
-        trailer: Trailer,
-    },
+pub(super) struct Reply {
+    #[serde(flatten)]
+    body: Body,
+    #[serde(flatten)]
+    trailer: Trailer,
 }
 
 #[derive(Serialize)]
 #[serde(untagged)]
-pub(super) enum Body {
+enum Body {
     Written {
         ok: bool,
         name: Arc<str>,
@@ -46,7 +45,7 @@ pub(super) enum Body {
 /// What stands beside a result, or in an error's data.
 #[derive(Default, Serialize)]
 #[serde(rename_all = "camelCase")]
-pub(super) struct Trailer {
+struct Trailer {
     #[serde(skip_serializing_if = "Option::is_none")]
     method_hint: Option<String>,
     #[serde(skip_serializing_if = "std::ops::Not::not")]
@@ -57,47 +56,74 @@ pub(super) struct Trailer {
     receipt: Option<Arc<Receipt>>,
 }
 
-pub(super) fn answer(
+/// A request that has been through the gate, and whose reply is yet to be made.
+pub(super) struct Submitted {
+    answer: Result<Answer, Error>,
+    has_id: bool,
+    /// When a short action began.
+    since: Option<Instant>,
+}
+
+pub(super) enum Begun {
+    Dry(Value),
+    Real(Submitted, Option<Loose>),
+}
+
+pub(super) fn begin(
     runtime: &Runtime,
     mut origin: Origin<'_>,
     operation: Operation,
     mut params: Params,
-) -> Result<Reply, Error> {
+    pace: Pace,
+) -> Result<Begun, Error> {
     let order = read_order(operation, &mut params)?;
     let propose = params.optional("propose")? == Some(true);
     if params.optional("dryRun")? == Some(true) || propose {
         let preview = runtime.preview(&origin, &order, propose)?;
-        return Ok(Reply::Dry(dry_reply(preview, &origin)));
+        return Ok(Begun::Dry(dry_reply(preview, &origin)));
     }
     // An id that the device cannot have issued is as absent as one that it has forgotten.
     let command: Option<String> = params.optional("commandId")?;
     let command = command.map(|id| id.parse().map_err(|_| Standing::forgotten()));
     origin.command = command.transpose()?;
-    let mut trailer = Trailer::default();
-    let body = runtime
-        .submit(&origin, &order, Pace::Background)
-        .and_then(|answer| {
-            let Answer {
-                command,
-                mut standing,
-                replayed,
-                method_hint,
-            } = answer;
-            if matches!(standing, Standing::Running(_)) && !runtime.is_long(&order.name) {
-                standing = runtime.reconcile(origin.session, command, Some(SHORT_ACTION));
-            }
-            (trailer.replayed, trailer.method_hint) = (replayed, method_hint);
-            if let (Standing::Finished(receipt), Some(_)) = (&standing, origin.command) {
+    let mut answer = runtime.submit(&origin, &order, pace);
+    let loose = answer.as_mut().ok().and_then(|answer| answer.loose.take());
+    let is_running = (answer.as_ref()).is_ok_and(|it| matches!(it.standing, Standing::Running(_)));
+    let submitted = Submitted {
+        answer,
+        has_id: origin.command.is_some(),
+        since: (is_running && !runtime.is_long(&order.name)).then(Instant::now),
+    };
+    Ok(Begun::Real(submitted, loose))
+}
+
+impl Submitted {
+    /// How much longer the reply waits for a short action.
+    pub(super) fn patience(&self) -> Option<Duration> {
+        self.since
+            .map(|since| SHORT_ACTION.saturating_sub(since.elapsed()))
+    }
+
+    pub(super) fn reply(self, runtime: &Runtime, session: &Session) -> Result<Reply, Error> {
+        let (patience, mut trailer) = (self.patience(), Trailer::default());
+        let body = self.answer.and_then(|answer| {
+            let standing = match patience {
+                Some(_) => runtime.reconcile(session, answer.command, patience),
+                None => answer.standing,
+            };
+            (trailer.replayed, trailer.method_hint) = (answer.replayed, answer.method_hint);
+            if let (Standing::Finished(receipt), true) = (&standing, self.has_id) {
                 trailer.receipt = Some(receipt.clone());
             }
             body(standing)
         });
-    trailer.next_command_id = origin.command.map(|_| runtime.open_command(origin.session));
-    match body {
-        Ok(body) => Ok(Reply::Real { body, trailer }),
-        Err(error) => {
-            let Params(data) = json!(trailer).into();
-            Err((data.into_iter()).fold(error, |error, (key, value)| error.with(&key, value)))
+        trailer.next_command_id = self.has_id.then(|| runtime.open_command(session));
+        match body {
+            Ok(body) => Ok(Reply { body, trailer }),
+            Err(error) => {
+                let Params(data) = json!(trailer).into();
+                Err((data.into_iter()).fold(error, |error, (key, value)| error.with(&key, value)))
+            }
         }
     }
 }

@@ -55,7 +55,7 @@ pub(crate) use events::Sink;
 pub(crate) use order::{Consent, Order, Origin, Session, Stamp};
 pub(crate) use params::Params;
 pub(crate) use stop::Halt;
-pub(crate) use submit::{Answer, Pace};
+pub(crate) use submit::{Answer, Loose, Pace};
 
 /// How a device is run.
 #[derive(Clone, Debug)]

@@ -21,15 +21,27 @@ pub(crate) enum Pace {
     /// The caller's, which would only wait for it.
     Awaited,
     Background,
+    /// The caller's, once it has the [`Answer`].
+    Deferred,
+}
+
+/// The work of a job that has started, which no thread has taken up.
+#[must_use = "the job never ends unless this is run"]
+pub(crate) struct Loose(Box<dyn FnOnce(&Runtime) + Send>);
+
+impl Loose {
+    pub(crate) fn run(self, runtime: &Runtime) {
+        self.0(runtime);
+    }
 }
 
 /// What became of a request. Only an action can still be running.
-#[derive(Debug)]
 pub(crate) struct Answer {
     pub(crate) command: CommandId,
     pub(crate) standing: Standing,
     pub(crate) replayed: bool,
     pub(crate) method_hint: Option<String>,
+    pub(crate) loose: Option<Loose>,
 }
 
 impl Runtime {
@@ -64,10 +76,10 @@ impl Runtime {
                 }
             }
         };
-        let mut method_hint = None;
+        let (mut method_hint, mut loose) = (None, None);
         if !replayed {
             let started = record::now();
-            match self.admit_order(command, started, &origin, order, pace) {
+            match self.admit_order(command, started, &origin, order, pace, &mut loose) {
                 Ok(hint) => method_hint = hint,
                 Err(error) => {
                     let name = json::excerpt(&order.name).into();
@@ -92,6 +104,7 @@ impl Runtime {
             standing: standing(&mut state, command.serial, session),
             replayed,
             method_hint,
+            loose,
         })
     }
 
@@ -120,6 +133,7 @@ impl Runtime {
         origin: &Origin<'_>,
         order: &Order,
         pace: Pace,
+        loose: &mut Option<Loose>,
     ) -> Result<Option<String>, Error> {
         let serial = command.serial;
         let Passed {
@@ -178,6 +192,8 @@ impl Runtime {
                 let fault = Fault::new(format_args!("the device cannot start a job: {error}"));
                 self.finish(serial, Err(fault), |_| {});
             }
+        } else if (pace, operation) == (Pace::Deferred, Operation::Invoke) {
+            *loose = Some(Loose(Box::new(work)));
         } else {
             work(self);
         }

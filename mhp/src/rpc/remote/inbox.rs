@@ -36,14 +36,7 @@ impl Inbox {
             return;
         };
         let mut state = self.state.lock();
-        let is_gap = method == "notifications/events/gap";
-        if is_gap || method.starts_with("notifications/safety/") {
-            state.upsets += 1;
-        }
-        if is_gap || method == "notifications/jobs/finished" {
-            state.endings += 1;
-            self.changed.notify_all();
-        }
+        self.count(&mut state, method);
         if !state.sinks.is_empty()
             && let Ok(mut event) = serde_json::from_value(message.into())
         {
@@ -53,6 +46,33 @@ impl Inbox {
                 foreign::demote(report);
             }
             state.sinks.retain_mut(|sink| sink.deliver(&event));
+        }
+    }
+
+    /// Takes a notification by its method alone, if nobody would read the rest and it starts as our
+    /// own server writes it.
+    pub(super) fn skim(&self, frame: &[u8]) -> bool {
+        let method = (frame.strip_prefix(br#"{"jsonrpc":"2.0","method":""#))
+            .and_then(|rest| str::from_utf8(&rest[..memchr::memchr(b'"', rest)?]).ok());
+        let Some(method) = method.filter(|method| !method.contains('\\')) else {
+            return false;
+        };
+        let mut state = self.state.lock();
+        let is_unread = state.sinks.is_empty();
+        if is_unread {
+            self.count(&mut state, method);
+        }
+        is_unread
+    }
+
+    fn count(&self, state: &mut State, method: &str) {
+        let is_gap = method == "notifications/events/gap";
+        if is_gap || method.starts_with("notifications/safety/") {
+            state.upsets += 1;
+        }
+        if is_gap || method == "notifications/jobs/finished" {
+            state.endings += 1;
+            self.changed.notify_all();
         }
     }
 

@@ -213,7 +213,7 @@ impl Replies {
             if let Some(deadline) = deadline {
                 self.output.wait(deadline);
             }
-            reader.read(&self.output, |message| self.deliver(message))
+            reader.read(&self.output, |line| self.deliver(line))
         });
         state.reader = Some(reader);
         if !is_open {
@@ -223,7 +223,14 @@ impl Replies {
         self.arrived.notify_all();
     }
 
-    fn deliver(&self, message: Message) {
+    /// A line that holds no message is skipped.
+    fn deliver(&self, line: &[u8]) {
+        if self.inbox.skim(line) {
+            return;
+        }
+        let Some(message) = wire::parse(line) else {
+            return;
+        };
         if message.contains_key("method") {
             self.inbox.receive(message);
         } else if let Some(id) = message.get("id").and_then(|id| id.as_u64())
@@ -241,17 +248,20 @@ impl State {
 }
 
 impl Reader {
-    /// False at the end. Lines that hold no message are skipped.
-    fn read(&mut self, output: &Output, deliver: impl Fn(Message)) -> bool {
-        let Some(chunk) = output.read(&mut self.chunk) else {
+    /// False at the end.
+    fn read(&mut self, output: &Output, deliver: impl Fn(&[u8])) -> bool {
+        let Some(mut chunk) = output.read(&mut self.chunk) else {
             return false;
         };
-        for piece in chunk.split_inclusive(|byte| *byte == b'\n') {
+        while !chunk.is_empty() {
+            let end = memchr::memchr(b'\n', chunk).map_or(chunk.len(), |at| at + 1);
+            let (piece, rest) = chunk.split_at(end);
+            chunk = rest;
             if self.line.len() <= REPLY.max_bytes {
                 self.line.extend_from_slice(piece);
             }
             if piece.ends_with(b"\n") {
-                wire::parse(&self.line).into_iter().for_each(&deliver);
+                deliver(&self.line);
                 self.line.clear();
                 self.line.shrink_to(CHUNK_BYTES);
             }

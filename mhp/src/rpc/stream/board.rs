@@ -7,6 +7,7 @@ use super::Output;
 use super::input::Input;
 use crate::record::Event;
 use crate::rpc::Arrival;
+use crate::rpc::arrival::Owed;
 use crate::rpc::message::write_event;
 use crate::runtime::Stamp;
 use crate::sync::Instant;
@@ -29,6 +30,8 @@ pub(super) enum Duty {
     Turn(Arrival),
     /// A quick call, ahead of a stuck one.
     Aside(Arrival),
+    /// A reply that can wait no longer for the action that another thread runs.
+    Overdue(Owed),
     Write(Output, Vec<u8>),
     Read(Input),
 }
@@ -49,6 +52,8 @@ pub(super) struct Board {
     pub(super) answering: usize,
     /// The latest `jobs/resume`, until it is answered. No pause passes it.
     pub(super) resume: Option<Stamp>,
+    /// One for each thread that runs a short action, until that ends or the reply is due.
+    pub(super) owed: Vec<Owed>,
     queue: VecDeque<(Arrival, usize)>,
     queued_bytes: usize,
     unwritten: Vec<u8>,
@@ -64,6 +69,9 @@ impl Board {
             self.answering += 1;
             return Some(Duty::Stop(stop));
         }
+        if let Some(owed) = self.take_owed(Owed::is_due) {
+            return Some(Duty::Overdue(owed));
+        }
         if self.unwritten.len() >= BATCH_BYTES
             && let Some(write) = self.write_duty()
         {
@@ -72,6 +80,11 @@ impl Board {
         (self.call_duty())
             .or_else(|| self.write_duty())
             .or_else(|| self.input.take().map(Duty::Read))
+    }
+
+    pub(super) fn take_owed(&mut self, is_it: impl Fn(&Owed) -> bool) -> Option<Owed> {
+        let place = self.owed.iter().position(is_it)?;
+        Some(self.owed.remove(place))
     }
 
     fn call_duty(&mut self) -> Option<Duty> {
@@ -123,7 +136,10 @@ impl Board {
 
     /// Nothing can become due until a thread ends what it is doing, or an event comes.
     pub(super) fn is_at_rest(&self) -> bool {
-        self.queue.is_empty() && self.stops.is_empty() && self.unwritten.is_empty()
+        self.queue.is_empty()
+            && self.stops.is_empty()
+            && self.owed.is_empty()
+            && self.unwritten.is_empty()
     }
 
     pub(super) fn has_room(&self) -> bool {
@@ -170,6 +186,6 @@ impl Board {
     }
 
     pub(super) fn end_output(&mut self) {
-        (self.output_has_ended, self.unwritten) = (true, Vec::new());
+        (self.output_has_ended, self.output, self.unwritten) = (true, None, Vec::new());
     }
 }

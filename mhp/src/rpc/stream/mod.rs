@@ -2,7 +2,7 @@
 //!
 //! One thread reads, answers and writes by turns, so a round trip wakes no other. A standby looks
 //! in every two milliseconds and takes up whichever duty is waiting, so a stop is read and made
-//! while a write blocks.
+//! while a write blocks, and a short action that lasts is answered as running.
 
 mod board;
 pub(super) mod input;
@@ -14,7 +14,7 @@ use std::time::Duration;
 use super::{Arrival, Call};
 use crate::client::Device;
 use crate::record::Event;
-use crate::runtime::{Runtime, Session, Sink};
+use crate::runtime::{Pace, Runtime, Session, Sink, Stamp};
 use crate::sync::{self, Condvar, Instant, Mutex, MutexGuard};
 use board::{Board, Duty};
 use input::Input;
@@ -27,6 +27,8 @@ const PARTING_PATIENCE: Duration = Duration::from_secs(1);
 /// Each stop can leave one thread behind in a hung handler.
 const MOST_THREADS: usize = 64;
 const MOST_STANDBYS: usize = 2;
+/// With more threads than this, short actions go to the device's, and leave room for stops.
+const FEW_THREADS: usize = 8;
 
 type Output = Box<dyn Write + Send>;
 
@@ -145,6 +147,8 @@ impl Stream {
         }
         shared.is_over = true;
         self.called.notify_all();
+        // A thread that is still in a handler must not keep the caller's end open.
+        shared.board.end_output();
         let failure = shared.failure.take();
         // Events take this lock under the device's.
         drop(shared);
@@ -173,8 +177,12 @@ impl Stream {
                 } else if shared.parked == shared.standbys {
                     self.called.notify_one();
                 }
+                let pace = match shared.standbys > 0 && shared.threads <= FEW_THREADS {
+                    true => Pace::Deferred,
+                    false => Pace::Background,
+                };
                 drop(shared);
-                shared = self.perform(duty, &mut reply);
+                shared = self.perform(duty, pace, &mut reply);
                 shared.standbys += 1;
                 shared.duties_done += 1;
             } else if shared.standbys > MOST_STANDBYS {
@@ -193,7 +201,7 @@ impl Stream {
         shared.threads -= 1;
     }
 
-    fn perform(&self, duty: Duty, reply: &mut Vec<u8>) -> MutexGuard<'_, Shared> {
+    fn perform(&self, duty: Duty, pace: Pace, reply: &mut Vec<u8>) -> MutexGuard<'_, Shared> {
         let (call, is_stop) = match duty {
             Duty::Read(input) => return self.read(input, reply),
             Duty::Write(mut output, bytes) => {
@@ -211,11 +219,34 @@ impl Stream {
                 }
                 return shared;
             }
+            Duty::Overdue(owed) => {
+                let stamp = owed.stamp;
+                owed.answer(&self.runtime, &self.session, reply);
+                return self.end_call(stamp, false, reply);
+            }
             Duty::Stop(call) => (call, true),
             Duty::Turn(call) | Duty::Aside(call) => (call, false),
         };
         let stamp = call.stamp();
-        call.answer(&self.runtime, &self.session, reply);
+        if let Some((action, owed)) = call.begin(&self.runtime, &self.session, pace, reply) {
+            let mut shared = self.shared.lock();
+            shared.board.owed.push(owed);
+            if shared.parked == shared.standbys {
+                self.called.notify_one();
+            }
+            drop(shared);
+            action.run(&self.runtime);
+            let mut shared = self.shared.lock();
+            let Some(owed) = shared.board.take_owed(|owed| owed.stamp == stamp) else {
+                return shared;
+            };
+            drop(shared);
+            owed.answer(&self.runtime, &self.session, reply);
+        }
+        self.end_call(stamp, is_stop, reply)
+    }
+
+    fn end_call(&self, stamp: Stamp, is_stop: bool, reply: &mut Vec<u8>) -> MutexGuard<'_, Shared> {
         let mut shared = self.shared.lock();
         // A call that the stop has passed may hang for good, and the reset must not wait for it.
         let may_abandon = is_stop && shared.threads < MOST_THREADS - MOST_STANDBYS;

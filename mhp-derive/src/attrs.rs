@@ -14,11 +14,15 @@ pub(crate) fn all_keys(
     errors: &mut Errors,
 ) -> Vec<Meta> {
     let parser = |input: ParseStream| input.parse_terminated(key, Token![,]);
+    let with_fix = |error: Error| {
+        let fix = format!("write `#[{attribute}(key = value, key = value)]`");
+        Error::new(error.span(), format!("{error}; {fix}"))
+    };
     attributes
         .iter()
         .filter(|candidate| candidate.path().is_ident(attribute))
         .filter(|candidate| !matches!(candidate.meta, Meta::Path(_)))
-        .filter_map(|candidate| errors.keep(candidate.parse_args_with(parser)))
+        .filter_map(|candidate| errors.keep(candidate.parse_args_with(parser).map_err(with_fix)))
         .flatten()
         .collect()
 }
@@ -65,9 +69,16 @@ pub(crate) fn keys(
 /// The tail of a message about an unknown name: the likely one, or else the choices.
 pub(crate) fn did_you_mean(typed: &str, known: &[&str]) -> String {
     let distance = |name: &str| strsim::osa_distance(typed, name);
-    match known.iter().min_by_key(|name| distance(name)) {
-        Some(name) if distance(name) <= 1 + name.len() / 6 => format!("did you mean `{name}`?"),
-        _ => format!("use one of: {}", known.join(", ")),
+    let misspelt = (known.iter().min_by_key(|name| distance(name)))
+        .filter(|name| distance(name) <= 1 + name.len() / 6);
+    // As `maximum` for `max`.
+    let is_spelt_out =
+        |name: &str| (typed.strip_prefix(name)).is_some_and(|rest| !rest.contains('_'));
+    let spelt_out =
+        || (known.iter().filter(|name| is_spelt_out(name))).max_by_key(|name| name.len());
+    match misspelt.or_else(spelt_out) {
+        Some(name) => format!("did you mean `{name}`?"),
+        None => format!("use one of: {}", known.join(", ")),
     }
 }
 

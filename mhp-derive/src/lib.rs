@@ -74,7 +74,7 @@ pub fn derive_schema(input: TokenStream) -> TokenStream {
 /// The handlers of an action without parameters leave them out. An array field is a set of
 /// channels: `{n}` in its `name` and templates counts from 1, and its handlers take that number as
 /// a `usize`, ahead of the value.
-#[proc_macro_derive(Device, attributes(device, signal, setting, action))]
+#[proc_macro_derive(Device, attributes(device, signal, setting, action, schema))]
 pub fn derive_device(input: TokenStream) -> TokenStream {
     device::derive(&parse_macro_input!(input as DeriveInput)).into()
 }

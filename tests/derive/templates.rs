@@ -134,6 +134,10 @@ fn every_unfit_template_is_named_at_start() {
         _volume: Option<f64>,
     }
 
+    // The compiler does not see the fields of what a newtype holds.
+    #[derive(Schema, Deserialize)]
+    struct Wrapped(#[expect(dead_code)] Dose);
+
     #[derive(Device, Default)]
     #[device(class = "pump", link = Line, estop = "STP {}")]
     #[device(stopped = (query = "ST?", reply = "{_}"))]
@@ -151,7 +155,7 @@ fn every_unfit_template_is_named_at_start() {
         #[setting(command = "RAT {}")]
         f: Setting<Option<f64>>,
         #[action(command = "VOL {direction} {volum}")]
-        g: Action<Dose>,
+        g: Action<Wrapped>,
         #[action(command = "DIR {direction}")]
         h: Action<Dose>,
         #[action(command = "VOL {_volume}")]

@@ -13,6 +13,7 @@ use super::model::{Capability, Interlock, Kind, for_channel};
 pub(super) struct Binder<'a> {
     pub(super) capability: &'a Capability<'a>,
     pub(super) channel: Option<usize>,
+    pub(super) link: &'a TokenStream,
     pub(super) by_field: &'a HashMap<&'a Ident, &'a Capability<'a>>,
 }
 
@@ -47,8 +48,13 @@ impl Binder<'_> {
                 quote!(#method(__spec, #query))
             }
             (_, Some(read)) => {
-                let link = quote!(&::mhp::Reader<<Self as ::mhp::Driver>::Link>);
-                let read = self.handler(read, &[link], None, &quote!(#value));
+                let link = self.link;
+                let read = self.handler(
+                    read,
+                    &[quote!(&::mhp::Reader<#link>)],
+                    None,
+                    &quote!(#value),
+                );
                 quote!(__bindings.signal::<#value>(__spec, #read))
             }
             _ => quote!(__bindings.cell_signal(__spec, __field)),
@@ -72,14 +78,16 @@ impl Binder<'_> {
                 self.templated("command_setting", texts, reply)
             }
             (_, Some(write)) => {
-                let write = self.handler(write, &[control()], Some(quote!(#value)), &quote!(()));
+                let write =
+                    self.handler(write, &[self.control()], Some(quote!(#value)), &quote!(()));
                 quote!(__bindings.setting::<#value>(__spec, #write))
             }
             _ => quote!(__bindings.cell_setting(__spec, __field)),
         };
         let read_back = it.query.as_ref().map(|text| {
             let query = query(text, it.reply.as_ref(), it.timeout_s, self.channel);
-            quote_spanned!(text.span()=> .read_back(#query))
+            let method = ident_at("read_back", text);
+            quote!(.#method(#query))
         });
         let (guard, validate) = (self.guard(), self.validate());
         let initial = it.shape.initial(value).into_iter();
@@ -96,7 +104,7 @@ impl Binder<'_> {
         let call = match (&it.commands, &it.handler) {
             (Some(texts), _) => self.templated("command_action", texts, it.reply.as_ref()),
             (_, Some(run)) => {
-                let context = [control(), quote!(&::mhp::Job)];
+                let context = [self.control(), quote!(&::mhp::Job)];
                 let run = self.handler(run, &context, Some(quote!(#params)), &quote!(#result));
                 quote!(__bindings.action::<#params, #result>(__spec, #run))
             }
@@ -116,6 +124,11 @@ impl Binder<'_> {
             #guard
             #call #validate;
         }
+    }
+
+    fn control(&self) -> TokenStream {
+        let link = self.link;
+        quote!(::mhp::Control<#link>)
     }
 
     fn name(&self) -> String {
@@ -183,13 +196,12 @@ impl Binder<'_> {
 
 /// A method of the bindings, placed so that a link that cannot carry `template` is reported there.
 pub(super) fn method_at(name: &str, template: &LitStr) -> TokenStream {
-    let span = Span::call_site().located_at(template.span());
-    let name = Ident::new(name, span);
-    quote_spanned!(span=> __bindings.#name)
+    let name = ident_at(name, template);
+    quote_spanned!(name.span()=> __bindings.#name)
 }
 
-fn control() -> TokenStream {
-    quote!(::mhp::Control<<Self as ::mhp::Driver>::Link>)
+fn ident_at(name: &str, template: &LitStr) -> Ident {
+    Ident::new(name, Span::call_site().located_at(template.span()))
 }
 
 /// As a function pointer, so that a wrong signature is one error that shows the right one.

@@ -1,6 +1,6 @@
 //! Refuses a declaration that contradicts itself or leaves something unserved.
 //!
-//! Templates are checked against their shapes when the device starts, since no macro sees a shape.
+//! No macro sees a shape, so templates are checked by [`holes`] and when the device starts.
 
 use std::collections::{HashMap, HashSet};
 
@@ -8,6 +8,7 @@ use quote::ToTokens;
 use syn::{Error, Ident, LitStr, Result};
 
 use super::field_type::is_boolean;
+use super::holes;
 use super::model::{CHANNEL, Capability, Device, Estop, Interlock, Keys, Kind, Stopped, says};
 use crate::attrs::did_you_mean;
 use crate::errors::Errors;
@@ -192,6 +193,18 @@ fn keys_agree(capability: &Capability, device: &Device) -> Result<()> {
         (Kind::Action, ..) if keys.has("methods") && !capability.takes_input() => refuse(
             keys.find("methods"),
             "a method is a saved set of parameters; write `Action<Params>`, or remove `methods`",
+        ),
+        _ => holes_have_a_value(capability),
+    }
+}
+
+fn holes_have_a_value(capability: &Capability) -> Result<()> {
+    match holes::names(capability).first() {
+        Some((command, name)) if !capability.takes_input() => refuse(
+            command,
+            format!(
+                "nothing fills `{{{name}}}`; write `Action<Params>`, or double the braces to send them"
+            ),
         ),
         _ => Ok(()),
     }

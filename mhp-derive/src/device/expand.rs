@@ -8,9 +8,11 @@ use syn::Ident;
 use syn::ext::IdentExt;
 
 use super::bind::{self, Binder, duration, typed, variant};
+use super::holes;
 use super::model::{Capability, Device, Estop, Kind, Stopped, says};
 
 pub(super) fn implementation(device: &Device) -> TokenStream {
+    let link = &checked_link(device);
     let by_field = device.capabilities.iter().map(|it| (it.field, it));
     let by_field: HashMap<_, _> = by_field.collect();
     // One function each, since the compiler's cost grows faster than a function's length.
@@ -22,6 +24,7 @@ pub(super) fn implementation(device: &Device) -> TokenStream {
             let binder = Binder {
                 capability,
                 channel,
+                link,
                 by_field: &by_field,
             };
             let body = binder.body();
@@ -31,7 +34,7 @@ pub(super) fn implementation(device: &Device) -> TokenStream {
             (quote!(self.#name(&mut __bindings);), function)
         })
         .unzip();
-    let (class, identity, stop) = (&device.class, identity(device), stop(device));
+    let (class, identity, stop) = (&device.class, identity(device), stop(device, link));
     let bindings = quote! {
         let mut __bindings = ::mhp::driver::Bindings::<Self>::new(#class);
         #identity
@@ -39,27 +42,63 @@ pub(super) fn implementation(device: &Device) -> TokenStream {
         #(#calls)*
         __bindings
     };
-    impls(device, &quote!(#(#binders)*), &bindings)
-}
-
-/// Stands in after an error, so that each use of the driver or of a key does not add another.
-pub(super) fn stub(device: &Device) -> TokenStream {
-    impls(device, &TokenStream::new(), &quote!(::core::unreachable!()))
-}
-
-fn impls(device: &Device, binders: &TokenStream, bindings: &TokenStream) -> TokenStream {
-    let ident = &device.input.ident;
-    let (parameters, arguments, conditions) = device.input.generics.split_for_impl();
     let keys = device.capabilities.iter().map(|it| key(it, device));
-    let link = match &device.link {
+    let holes = (device.capabilities.iter())
+        .filter(|_| !device.is_generic())
+        .map(holes::assertions);
+    let items = quote!(#(#keys)* #(#binders)*);
+    impls(device, &items, link, &quote!(#(#holes)* #bindings))
+}
+
+/// Reports `errors`, and gives the link and the keys types that add none wherever they are used.
+pub(super) fn stub(device: &Device, errors: &TokenStream) -> TokenStream {
+    let unknown = |ty| quote!(::mhp::driver::derived::Checked<#ty, __FAILED>);
+    let (visibility, key) = (&device.input.vis, unknown(quote!(())));
+    let fields = device.capabilities.iter().map(|it| it.field);
+    let names = (fields.chain(device.unreadable.iter().copied())).map(key_name);
+    let nothing = quote!(::core::unreachable!());
+    let keys = quote!(#(#visibility const #names: #key = #nothing;)*);
+    let impls = impls(device, &keys, &unknown(link(device)), &nothing);
+    quote! {
+        const _: () = {
+            const __FAILED: bool = { #errors };
+            #impls
+        };
+    }
+}
+
+fn link(device: &Device) -> TokenStream {
+    match &device.link {
         Some(link) => quote!(#link),
         None => quote!(::mhp::link::NoLink),
+    }
+}
+
+/// So that a wrong link is one error, and not one more for each template and handler.
+fn checked_link(device: &Device) -> TokenStream {
+    let (link, derived) = (link(device), quote!(::mhp::driver::derived));
+    let check = match device.has_templates() {
+        true => quote!(is_text_link),
+        false => quote!(is_link),
     };
+    match device.is_generic() {
+        true => link,
+        false => quote!(#derived::Checked<#link, { #derived::#check::<#link>() }>),
+    }
+}
+
+fn impls(
+    device: &Device,
+    items: &TokenStream,
+    link: &TokenStream,
+    bindings: &TokenStream,
+) -> TokenStream {
+    let ident = &device.input.ident;
+    let (parameters, arguments, conditions) = device.input.generics.split_for_impl();
     quote! {
         #[automatically_derived]
         impl #parameters #ident #arguments #conditions {
-            #(#keys)*
-            #binders
+            #items
         }
 
         #[automatically_derived]
@@ -96,8 +135,7 @@ fn key(capability: &Capability, device: &Device) -> TokenStream {
             quote!(#ty = #(#each)*),
         ),
     };
-    let field = capability.field;
-    let name = Ident::new(&field.unraw().to_string().to_uppercase(), field.span());
+    let name = key_name(capability.field);
     let (visibility, notes) = (&device.input.vis, capability.notes.iter());
     quote! {
         #[doc = #summary]
@@ -107,9 +145,11 @@ fn key(capability: &Capability, device: &Device) -> TokenStream {
     }
 }
 
+fn key_name(field: &Ident) -> Ident {
+    Ident::new(&field.unraw().to_string().to_uppercase(), field.span())
+}
+
 fn rules(capability: &Capability, device: &Device) -> TokenStream {
-    // A misspelt key may have been meant to allow a use, which should not be a second error.
-    let is_unsure = !capability.keys.are_sound;
     let approval = if capability.is_forbidden() {
         quote!(::mhp::driver::Forbidden)
     } else if says(&capability.approval, "confirm") || capability.endangers(device) {
@@ -117,9 +157,9 @@ fn rules(capability: &Capability, device: &Device) -> TokenStream {
     } else {
         quote!(::mhp::request::Cleared)
     };
-    let during_job = is_unsure || capability.may_run_during_job();
-    let pausable = is_unsure || capability.keys.has("pausable");
-    let cancellable = is_unsure || capability.keys.has("cancellable");
+    let during_job = capability.may_run_during_job();
+    let pausable = capability.keys.has("pausable");
+    let cancellable = capability.keys.has("cancellable");
     quote!(::mhp::driver::Rules<#approval, #during_job, #pausable, #cancellable>)
 }
 
@@ -148,9 +188,9 @@ fn identity(device: &Device) -> TokenStream {
     }
 }
 
-fn stop(device: &Device) -> Option<TokenStream> {
+fn stop(device: &Device, link: &TokenStream) -> Option<TokenStream> {
     let handler = |handler, gives| {
-        let stopper = quote!(&::mhp::Stopper<<Self as ::mhp::Driver>::Link>);
+        let stopper = quote!(&::mhp::Stopper<#link>);
         typed(handler, &[stopper], &gives)
     };
     let observation = match device.stopped.as_ref()? {

@@ -4,6 +4,7 @@ mod bind;
 mod check;
 mod expand;
 mod field_type;
+mod holes;
 mod model;
 mod parse;
 mod values;
@@ -19,10 +20,6 @@ pub(crate) fn derive(input: &DeriveInput) -> TokenStream {
     check::device(&device, &mut errors);
     match errors.finish() {
         Ok(()) => expand::implementation(&device),
-        Err(errors) => {
-            let mut tokens = errors.into_compile_error();
-            tokens.extend(expand::stub(&device));
-            tokens
-        }
+        Err(errors) => expand::stub(&device, &errors.into_compile_error()),
     }
 }

@@ -101,6 +101,19 @@ impl Keys {
     }
 }
 
+impl Device<'_> {
+    /// No constant in a type may depend on a parameter, so such a driver gets no checks by them.
+    pub(super) fn is_generic(&self) -> bool {
+        !self.input.generics.params.is_empty()
+    }
+
+    pub(super) fn has_templates(&self) -> bool {
+        matches!(self.estop, Some(Estop::Commands(_)))
+            || matches!(self.stopped, Some(Stopped::Query(..)))
+            || (self.capabilities.iter()).any(|it| it.query.is_some() || it.commands.is_some())
+    }
+}
+
 impl Kind {
     pub(super) const ALL: [Self; 3] = [Self::Signal, Self::Setting, Self::Action];
 

@@ -69,8 +69,18 @@ fn field<'a>(field: &'a Field, device: &mut Device<'a>, errors: &mut Errors) {
     }
     let mut kinds = kinds(&field.attrs);
     let Some((kind, attribute)) = kinds.next() else {
-        return;
+        return undeclared(field, device, errors);
     };
+    for misplaced in (field.attrs.iter()).filter(|it| it.path().is_ident("schema")) {
+        let fix = match kind {
+            Kind::Action => "put it on a field of the parameters".to_owned(),
+            _ => format!("move its keys into `#[{}(..)]`", kind.attribute()),
+        };
+        errors.at(
+            misplaced,
+            format!("a capability takes no `#[schema]`; {fix}"),
+        );
+    }
     let Some(ident) = &field.ident else {
         return errors.at(attribute, "a capability needs a name; use named fields");
     };
@@ -82,6 +92,20 @@ fn field<'a>(field: &'a Field, device: &mut Device<'a>, errors: &mut Errors) {
     match capability(field, ident, kind, errors) {
         Some(capability) => device.capabilities.push(capability),
         None => device.unreadable.push(ident),
+    }
+}
+
+/// A field that is typed as a capability, and has no attribute, would silently be missing.
+fn undeclared<'a>(field: &'a Field, device: &mut Device<'a>, errors: &mut Errors) {
+    let is_typed_as = |kind: &Kind| field_type::read(&field.ty, *kind).is_ok();
+    if let (Some(ident), Some(kind)) = (&field.ident, Kind::ALL.into_iter().find(is_typed_as)) {
+        let message = format!(
+            "this {0} is not declared; add `#[{0}(..)]`, or give its type an alias if it is the \
+            driver's own state",
+            kind.attribute()
+        );
+        errors.at(ident, message);
+        device.unreadable.push(ident);
     }
 }
 

@@ -101,7 +101,8 @@ pub(super) fn estop(key: &Meta) -> Result<Estop> {
 }
 
 pub(super) fn stopped(key: &Meta) -> Result<Stopped> {
-    let written = attrs::value(key, "Self::handler")?;
+    let example = "(query = \"STATE?\", reply = \"IDLE\")";
+    let written = attrs::value(key, example)?;
     let items: Vec<&Expr> = match written {
         _ if is_word(written, "unobservable") => return Ok(Stopped::Unobservable),
         Expr::Path(_) | Expr::Closure(_) => return Ok(Stopped::Handler(written.clone())),
@@ -119,8 +120,7 @@ pub(super) fn stopped(key: &Meta) -> Result<Stopped> {
         }
         _ => {
             let fault = "needs a query, a handler or `unobservable`";
-            let tail = " = (query = \"STATE?\", reply = \"IDLE\")";
-            Err(malformed(key, written, fault, tail))
+            Err(malformed(key, written, fault, &format!(" = {example}")))
         }
     }
 }

@@ -15,15 +15,22 @@ pub(super) fn implementation(item: &Item) -> TokenStream {
         Body::Enum(variants) => (enumeration(variants, serde), enum_notes(item, variants)),
     };
     let (keys, notes) = (&item.about.keys, notes.iter());
-    let optional = match &item.body {
+    let constant = match &item.body {
         Body::Struct(Payload::Newtype(field)) if serde.transparent => {
             let ty = field.ty;
             Some(quote!(const OPTIONAL: bool = <#ty as ::mhp::Schema>::OPTIONAL;))
         }
+        Body::Struct(Payload::Named(fields)) => {
+            let names = fields.iter().map(|field| &field.name);
+            let option = quote!(::core::option::Option);
+            Some(
+                quote!(const FIELDS: #option<&'static [&'static str]> = #option::Some(&[#(#names),*]);),
+            )
+        }
         _ => None,
     };
     let items = quote! {
-        #optional
+        #constant
 
         fn shape() -> ::mhp::shape::Shape {
             ::mhp::shape::derived::bounded::<Self>(|| #shape #keys #(.notes(#notes))*)

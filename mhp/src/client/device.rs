@@ -5,6 +5,7 @@ use std::fmt;
 use std::marker::PhantomData;
 use std::sync::Arc;
 
+use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
@@ -94,7 +95,11 @@ impl<D> Device<D> {
     }
 
     /// Reads a signal.
-    pub fn read<T: DeserializeOwned>(&self, key: SignalKey<D, T>) -> Result<T, Error> {
+    #[rustfmt::skip]
+    pub fn read<T: for<'de> Deserialize<'de>>( // Give the key of a signal of this device.
+        &self,
+        key: SignalKey<D, T>,
+    ) -> Result<T, Error> {
         decode(&self.shared.backend.read(key.name())?)
     }
 

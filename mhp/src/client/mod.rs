@@ -9,6 +9,7 @@ mod builder;
 mod control;
 mod device;
 mod fetch;
+mod guidance;
 mod issued;
 mod local;
 mod methods;

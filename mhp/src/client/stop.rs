@@ -24,6 +24,8 @@ pub struct Stop<D> {
 /// Only [`Stop::observe`] makes one. It cannot be cloned or stored, and using it spends it.
 pub struct StopProof<D> {
     stop: Stop<D>,
+    /// The compiler names this field to whoever tries to build a proof.
+    _call_observe_on_the_stop_instead: (),
 }
 
 /// A person has looked at the instrument, and vouches that it is safe to go on.
@@ -79,7 +81,10 @@ impl<D> Stop<D> {
             follows: self.follows,
             report,
         };
-        Ok(StopProof { stop })
+        Ok(StopProof {
+            stop,
+            _call_observe_on_the_stop_instead: (),
+        })
     }
 }
 

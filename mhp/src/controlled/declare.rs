@@ -6,8 +6,8 @@ use std::ops::RangeInclusive;
 use serde_json::Value;
 
 use super::paths::{field_mut, fields};
-use super::tool::{EffectFlag, JsonOutput, ToolOutput};
-use super::{Argument, ArgumentMap, CommandSpec, ConstantCall, Declaration, Effectful, Lines};
+use super::tool::{Acts, EffectFlag, JsonOutput, ToolOutput};
+use super::{Argument, ArgumentMap, CommandSpec, ConstantCall, Declaration, Lines};
 use super::{McpClientDriver, Output, Png, Prerequisite, Reading, Route, Safety, Selection};
 use super::{SourcePin, Text, Tool, ToolSpec, envelope};
 use crate::driver::{ActionKey, Approval, Risk, Rules, SignalKey};
@@ -131,12 +131,15 @@ impl Declaration {
     }
 }
 
-impl<A, O> Tool<A, O, Effectful> {
+impl<A, O, E> Tool<A, O, E> {
     /// A call with these literal arguments, for a stop or a preparation.
     pub fn with<'a, V: Into<Value>>(
         self,
         arguments: impl IntoIterator<Item = (&'a str, V)>,
-    ) -> ConstantCall {
+    ) -> ConstantCall
+    where
+        E: Acts,
+    {
         let literal = |(name, value): (&str, V)| (name.into(), value.into());
         ConstantCall {
             tool: self.name.into(),

@@ -113,6 +113,16 @@ pub trait Observes {}
 impl Observes for ReadOnly {}
 
 #[diagnostic::on_unimplemented(
+    message = "a tool that has no effect cannot serve as a stop or a preparation",
+    label = "this tool is `{Self}`",
+    note = "call an `Effectful` tool, or declare this one so if it changes anything"
+)]
+pub trait Acts {}
+
+#[diagnostic::do_not_recommend]
+impl Acts for Effectful {}
+
+#[diagnostic::on_unimplemented(
     message = "`{Self}` is not a tool's result",
     note = "write `Text`, `Png`, `Inline<T>` or `Stored<T>`, where `T` derives `mhp::Schema`"
 )]

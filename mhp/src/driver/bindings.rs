@@ -3,8 +3,8 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use serde::Serialize;
 use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use super::{ActionSpec, Approval, Cell, Descriptor, Driver, Job};
@@ -177,7 +177,7 @@ impl<D: Driver> Bindings<D> {
     }
 
     /// A setting that a handler writes.
-    pub fn setting<T: DeserializeOwned>(
+    pub fn setting<T: for<'de> Deserialize<'de>>(
         &mut self,
         spec: SettingSpec,
         write: impl Fn(&D, Control<D::Link>, T) -> Served<()> + Send + Sync + 'static,
@@ -197,7 +197,7 @@ impl<D: Driver> Bindings<D> {
     }
 
     /// An action that a handler runs.
-    pub fn action<I: DeserializeOwned, O: Serialize>(
+    pub fn action<I: for<'de> Deserialize<'de>, O: Serialize>(
         &mut self,
         spec: ActionSpec,
         run: impl Fn(&D, Control<D::Link>, &Job, I) -> Served<O> + Send + Sync + 'static,
@@ -314,7 +314,7 @@ impl<D: Driver> SettingBinding<'_, D> {
     }
 
     /// Checks each value that its shape allows, for dry runs too. It must have no side effects.
-    pub fn validate<T: DeserializeOwned>(
+    pub fn validate<T: for<'de> Deserialize<'de>>(
         self,
         check: impl Fn(&D, &T) -> Served<()> + Send + Sync + 'static,
     ) -> Self {
@@ -325,7 +325,7 @@ impl<D: Driver> SettingBinding<'_, D> {
 
 impl<D: Driver> ActionBinding<'_, D> {
     /// Checks each whole request, for dry runs and saved methods too. It must have no side effects.
-    pub fn validate<I: DeserializeOwned>(
+    pub fn validate<I: for<'de> Deserialize<'de>>(
         self,
         check: impl Fn(&D, &I) -> Served<()> + Send + Sync + 'static,
     ) -> Self {

@@ -5,6 +5,8 @@
 
 mod acknowledge;
 mod bindings;
+#[doc(hidden)]
+pub mod derived;
 mod fields;
 mod job;
 mod keys;

@@ -5,6 +5,10 @@ use super::{Fault, LineConfig, Wire};
 /// An instrument's handshake: what is sent and heard for one query or one command.
 ///
 /// The defaults are [`Plain`]. The line does the rest: locking, the stop, and getting back in step.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a dialect",
+    note = "implement `mhp::link::Dialect` for it, or write `Line` alone for plain lines"
+)]
 pub trait Dialect: Send + Sync + 'static {
     /// Fixes whatever the handshake depends on, after the package has had its say.
     fn configure(_config: &mut LineConfig) {}

@@ -67,7 +67,7 @@ use crate::request::Target;
 /// A link opens on first use, reopens without replaying anything, and is locked per exchange.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a link",
-    note = "use `Line` for text, or `Vendor<{Self}>` round a library"
+    note = "use `Line` or `Scpi` for text over TCP or serial, or `Vendor<YourSdk>` round a library"
 )]
 pub trait Link: Target<Right = Reader<Self>> + Send + Sync + Sized {
     /// What can stand in for the configured way to the instrument.

@@ -67,12 +67,18 @@ impl Control<Operator> {
     ///
     /// If they say that it was not completed, or a stop or cancel ends the wait, part of it may
     /// have been done, so its outcome is unknown.
-    pub fn ask(self, text: impl Display) -> Unissued<Self, Effect<Ask>> {
+    pub fn ask(
+        self, // Go on with the `Control` that `run` gives back.
+        text: impl Display,
+    ) -> Unissued<Self, Effect<Ask>> {
         Unissued::new(self, Effect(Ask(text.to_string())))
     }
 
     /// Prepares an instruction that nobody waits for, as a setting's must be.
-    pub fn tell(self, text: impl Display) -> Unissued<Self, Effect<Tell>> {
+    pub fn tell(
+        self, // Go on with the `Control` that `run` gives back.
+        text: impl Display,
+    ) -> Unissued<Self, Effect<Tell>> {
         Unissued::new(self, Effect(Tell(text.to_string())))
     }
 }

@@ -55,7 +55,10 @@ impl Control<Scpi> {
     ///
     /// The error queue is read behind the last, so an error never counts as a refusal: some of
     /// them may have run. An error that arose since the handler's last command is taken for theirs.
-    pub fn batch(self, texts: impl IntoIterator<Item: Display>) -> Unissued<Self, Effect<Batch>> {
+    pub fn batch(
+        self, // Go on with the `Control` that `run` gives back.
+        texts: impl IntoIterator<Item: Display>,
+    ) -> Unissued<Self, Effect<Batch>> {
         let texts = texts.into_iter().take(LONGEST_BATCH + 1);
         Unissued::new(
             self,

@@ -13,7 +13,7 @@ use crate::shape::Schema;
 /// A link that templates, queries and commands work over.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` does not exchange text, so it cannot carry a query or a command",
-    note = "say `link = Line` in `#[device(..)]`, or serve this with a handler"
+    note = "say `link = Line` in `#[device(..)]`, or replace each template with a handler"
 )]
 pub trait TextLink: Link {
     /// Refuses text that could become a second command.
@@ -66,7 +66,10 @@ impl<L: TextLink> Stopper<L> {
 
 impl<L: TextLink> Control<L> {
     /// Prepares a command.
-    pub fn command(self, text: impl Display) -> Unissued<Self, Effect<Command>> {
+    pub fn command(
+        self, // Go on with the `Control` that `run` gives back.
+        text: impl Display,
+    ) -> Unissued<Self, Effect<Command>> {
         self.rendered_command(text.to_string())
     }
 

@@ -11,6 +11,10 @@ use crate::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use crate::sync::{Mutex, MutexGuard};
 
 /// A vendor's library, or a protocol crate, as a [`Vendor`] link opens it.
+#[diagnostic::on_unimplemented(
+    message = "a `Vendor` link cannot open `{Self}`",
+    note = "implement `mhp::link::Sdk` for it, or for a struct of yours that holds it"
+)]
 pub trait Sdk: Send + Sized + 'static {
     /// Read from the descriptor's block, then `config.json`. `--link` sets its `address`.
     type Config: DeserializeOwned + Send + Sync + 'static;
@@ -125,7 +129,10 @@ impl<S: Sdk> Stopper<Vendor<S>> {
 
 impl<S: Sdk> Control<Vendor<S>> {
     /// Prepares a call that has an effect.
-    pub fn effect<T, F>(self, call: F) -> Unissued<Self, Effect<Call<F, T>>>
+    pub fn effect<T, F>(
+        self, // Go on with the `Control` that `run` gives back.
+        call: F,
+    ) -> Unissued<Self, Effect<Call<F, T>>>
     where
         F: FnOnce(&mut S) -> Result<T, Fault>,
     {

@@ -43,7 +43,10 @@ impl<H, F: Flight> Pending<H, F> {
     }
 
     /// Waits for the end, but no longer than `patience`.
-    pub fn poll(self, patience: Duration) -> Progress<H, F> {
+    pub fn poll(
+        self, // Go on with the request that `Progress::Pending` holds.
+        patience: Duration,
+    ) -> Progress<H, F> {
         self.advance(Some(patience))
     }
 

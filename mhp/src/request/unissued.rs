@@ -28,7 +28,9 @@ impl<H, R: Request<H>, A> Unissued<H, R, A> {
     }
 
     /// Issues the request and waits for its end.
-    pub fn run(mut self) -> Ran<H, R::Flight>
+    pub fn run(
+        mut self, // A request runs once. Build the next from the `Control` that comes back.
+    ) -> Ran<H, R::Flight>
     where
         A: Issuable,
     {
@@ -37,7 +39,9 @@ impl<H, R: Request<H>, A> Unissued<H, R, A> {
     }
 
     /// Sends the request, once. It comes back in the error only if provably nothing happened.
-    pub fn issue(mut self) -> Result<Pending<H, R::Flight>, NotIssued<H, R, A>>
+    pub fn issue(
+        mut self, // A request is issued once. `wait` for it, or take it back from `NotIssued`.
+    ) -> Result<Pending<H, R::Flight>, NotIssued<H, R, A>>
     where
         A: Issuable,
     {

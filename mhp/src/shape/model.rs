@@ -5,12 +5,17 @@ use serde_json::{Number, Value};
 /// A type whose JSON form has a closed, bounded [`Shape`]. Derive it.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` has no shape, so a device cannot check it",
-    note = "add `#[derive(mhp::Schema)]` to it, or use `mhp::Json` for content that is not declared"
+    note = "if it is yours, derive `mhp::Schema` for it, beside `Serialize` and `Deserialize`",
+    note = "otherwise use a `bool`, a number, a `String`, or `mhp::Json` for undeclared content"
 )]
 pub trait Schema {
     /// Whether serde reads a field of this type that is left out, as it does an `Option`.
     #[doc(hidden)]
     const OPTIONAL: bool = false;
+
+    /// The names of its fields, if the compiler can know them. A single value has none.
+    #[doc(hidden)]
+    const FIELDS: Option<&'static [&'static str]> = None;
 
     /// The shape of what serde reads and writes for this type.
     fn shape() -> Shape;

@@ -51,6 +51,8 @@ macro_rules! kinds {
     ($($type:ty => $kind:expr,)*) => {$(
         #[diagnostic::do_not_recommend]
         impl Schema for $type {
+            const FIELDS: Option<&'static [&'static str]> = Some(&[]);
+
             fn shape() -> Shape {
                 Shape::new($kind)
             }

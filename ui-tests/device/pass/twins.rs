@@ -122,6 +122,43 @@ struct Stage<S: Sdk> {
 #[device(class = "marker")]
 struct Bare;
 
+/// Its own dialect, with holes that only serde's names, or a shape by hand, can fill.
+#[derive(Device, Default)]
+#[device(class = "doser", link = Line<Self>, sync = "VER?")]
+struct Doser {
+    #[action(name = "step{n}", command = ["HLD{n} {holdS}", "DOS {{{mL:.2}}}"])]
+    step: [Action<Step>; 2],
+    #[action(command = "DOS {volume}")]
+    dose: Action<ByHand>,
+    #[action(command = "PUR {{all}}")]
+    purge: Action,
+    #[setting(command = "RAT {value}")]
+    rate: Setting<f64>,
+    #[signal(read = |doser, _| Ok(doser.count.get().unwrap_or(0)))]
+    strokes: Signal<u32>,
+    count: Count,
+}
+
+type Count = Signal<u32>;
+
+impl mhp::link::Dialect for Doser {}
+
+#[derive(Schema, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Step {
+    #[serde(rename = "mL")]
+    volume: f64,
+    hold_s: f64,
+}
+
+struct ByHand;
+
+impl Schema for ByHand {
+    fn shape() -> mhp::shape::Shape {
+        Dose::shape()
+    }
+}
+
 macro_rules! gauge {
     ($name:ident, $link:ty, $field:ident: $ty:ty, $query:expr, $count:expr) => {
         #[derive(Device, Default)]
@@ -140,6 +177,7 @@ fn main() {
     Supply::default().bindings();
     Stage::<Library> { position: Signal::default(), library: PhantomData }.bindings();
     Bare.bindings();
+    Device::builder(Doser::default()).link(mhp::link::Simulator::new(|_| None)).start().unwrap();
     Gauge::default().bindings();
     assert_eq!(Supply::TYPE.name(), "type");
     assert_eq!(Gauge::PRESSURE[2].name(), "p3");

@@ -154,4 +154,38 @@ fn action_during_job(pump: Control<Pump>) -> Result<()> {
     Ok(())
 }
 
+fn write_without_control(device: Device<Pump>) -> Result<()> {
+    device.control()?.write(Pump::RATE, 2.5).run()?;
+    Ok(())
+}
+
+fn invoke_without_control(device: Device<Pump>) -> Result<()> {
+    device.control()?.invoke(Pump::DISPENSE, ()).run()?;
+    Ok(())
+}
+
+fn proof_serialized(stop: Stop<Pump>) -> Result<()> {
+    serde_json::to_string(stop.report())?;
+    Ok(())
+}
+
+fn setting_read(device: Device<Pump>) -> Result<()> {
+    device.read(Pump::CLAMPED)?;
+    Ok(())
+}
+
+fn polled_twice(pump: Control<Pump>) -> Result<()> {
+    let job = pump.invoke(Pump::DISPENSE, ()).issue()?;
+    if let mhp::Progress::Pending(job) = job.poll(std::time::Duration::ZERO) {
+        job.wait()?;
+    }
+    Ok(())
+}
+
+fn shared_control(pump: std::sync::Arc<Control<Pump>>) -> Result<()> {
+    let spare: std::sync::Arc<_> = pump.clone();
+    spare.read(Pump::CLAMPED)?;
+    Ok(())
+}
+
 fn main() {}

@@ -54,6 +54,7 @@ fn values_have_their_yaml_1_1_types() {
             "[&a {t: 1, u: 1}, {<<: *a, u: 2}]",
             json!([{"t": 1, "u": 1}, {"t": 1, "u": 2}]),
         ),
+        ("{<<: {t: 1, u: 1}, <<: {u: 2}}", json!({"t": 1, "u": 2})),
         ("{on: 1, t: 1,\nt: 2\n}", json!({"true": 1, "t": 2})),
         ("|\n    one\n    two\n", json!("one\ntwo\n")),
         (">\n    one\n    two", json!("one two")),

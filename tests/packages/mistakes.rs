@@ -226,6 +226,11 @@ fn a_file_past_a_limit_is_refused() {
     for (text, words) in [
         (bomb, "aliases expanded"),
         ("a: &a [*a]".to_owned(), "deep"),
+        (format!("a: {}", r#"["]","#.repeat(150_000)), "64 deep"),
+        (
+            format!("a: &a 0.{}\nb: [{}]", "0".repeat(9999), "*a,".repeat(999)),
+            "aliases expanded",
+        ),
         (format!("a: {}", "[".repeat(500_000)), "more than 64 deep"),
         (
             format!("a: {}{}", "[".repeat(70), "]".repeat(70)),
@@ -236,6 +241,28 @@ fn a_file_past_a_limit_is_refused() {
     ] {
         let shown = refusal(&[("descriptor.yaml", &text)]).to_string();
         assert!(shown.contains(words), "{words}: {shown:.300}");
+    }
+}
+
+#[test]
+fn yaml_that_parsers_disagree_on_is_refused_at_its_line() {
+    for (text, line, words) in [
+        (
+            "a: &a hot!,x\nb: &a 2\nc: *a\nd: &d 999\n",
+            2,
+            "`&a` is defined twice",
+        ),
+        ("a: 1\nb: {<<: {max: 9}, <<: {max: 1}}\n", 2, "given twice"),
+        ("a: 1\nb: 2\n---\nc: 3\n", 3, "second YAML document"),
+        ("# a\n%TAG ! tag:a\n---\na: 1\n", 2, "`%TAG`"),
+        ("a: 1\nb: !include c.yaml\n", 2, "remove the tag"),
+        ("a: &a [!!str, b]\nc:\n\td: 1", 3, "not tabs"),
+        ("a: &a 1\nb: \u{7}", 2, "invisible"),
+    ] {
+        let findings = refusal(&[("descriptor.yaml", text)]);
+        let shown = findings.to_string();
+        assert!(shown.contains(words), "{words}: {shown}");
+        assert_eq!(findings[0].line, Some(line), "{shown}");
     }
 }
 

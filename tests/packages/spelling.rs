@@ -110,3 +110,11 @@ fn unknown_keys_are_kept() {
     assert_eq!(report.descriptor["locations"], json!({"y": [1, 2]}));
     assert_eq!(report.descriptor["device"]["driver"], "a.py");
 }
+
+#[test]
+fn text_stays_text_whatever_it_looks_like() {
+    let ranges = "[0,1) ".repeat(2000);
+    let descriptor = format!("{DESCRIPTOR}extra: [!!str on, !!str 1_000, '{ranges}']");
+    let report = report(&[("descriptor.yaml", &descriptor)]);
+    assert_eq!(report.descriptor["extra"], json!(["on", "1_000", ranges]));
+}

@@ -3,6 +3,8 @@
 pub(crate) mod canonical;
 mod finite;
 pub(crate) mod json;
+mod libyaml;
+pub(crate) mod lines;
 pub(crate) mod png;
 mod suggest;
 pub(crate) mod yaml;

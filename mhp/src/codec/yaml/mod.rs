@@ -2,7 +2,9 @@
 //!
 //! A document is read into [`Node`]s, which keep their order and their place in the text.
 
+mod flaw;
 mod read;
+mod survey;
 mod write;
 
 use serde_json::{Number, Value};

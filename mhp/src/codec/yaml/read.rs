@@ -5,30 +5,15 @@ use std::fmt;
 use serde::de::{self, DeserializeSeed, Deserializer, MapAccess, SeqAccess, Visitor};
 use serde_json::Number;
 
+use super::flaw::{Flaw, MAX_DEPTH, MAX_MEMBERS, MAX_NODES, MAX_TEXT_BYTES};
+use super::survey::survey;
 use super::{Data, Node};
-
-const MAX_DEPTH: usize = 64;
-const MAX_MEMBERS: usize = 4096;
-/// What a document may hold once its aliases are expanded.
-const MAX_NODES: usize = 200_000;
-const MAX_TEXT_BYTES: usize = 4 << 20;
-/// The scanner's time grows with the square of open brackets, so they are counted first.
-/// This is far above `MAX_DEPTH` because brackets in prose count too.
-const MAX_OPEN_BRACKETS: usize = 1000;
-
-const FLATTEN: &str = "make the file smaller and flatter";
-
-/// Something wrong with the text of a document.
-#[derive(Debug)]
-pub(crate) struct Flaw {
-    /// Its byte offset.
-    pub at: usize,
-    pub cause: String,
-    pub fix: &'static str,
-}
 
 /// The document, unless it could not be read to its end, and every flaw in it.
 pub(crate) fn read(text: &str) -> (Option<Node>, Vec<Flaw>) {
+    if let Err(flaw) = survey(text) {
+        return (None, vec![flaw]);
+    }
     let mut reading = Reading {
         text,
         at: 0,
@@ -38,46 +23,12 @@ pub(crate) fn read(text: &str) -> (Option<Node>, Vec<Flaw>) {
         flaws: Vec::new(),
         past_limit: false,
     };
-    if let Some(at) = too_many_open_brackets(text) {
-        reading.flaw(at, too_deep(), FLATTEN);
-        return (None, reading.flaws);
+    let root = reading.deserialize(serde_yaml::Deserializer::from_str(text));
+    if let (Err(error), false) = (&root, reading.past_limit) {
+        let at = error.location().map_or(reading.at, |place| place.index());
+        (reading.flaws).push(Flaw::syntax(text, at, &error.to_string()));
     }
-    match reading.deserialize(serde_yaml::Deserializer::from_str(text)) {
-        Ok(root) => (Some(root), reading.flaws),
-        Err(error) => {
-            if error.to_string().starts_with("repetition limit") {
-                // The parser's own bound on aliases can come before ours.
-                reading.flaw(reading.at, too_large(), FLATTEN);
-            } else if !reading.past_limit {
-                reading.syntax_error(&error);
-            }
-            (None, reading.flaws)
-        }
-    }
-}
-
-fn too_deep() -> String {
-    format!("values nest more than {MAX_DEPTH} deep")
-}
-
-fn too_large() -> String {
-    format!(
-        "with its aliases expanded the file is too large: the limits are {MAX_NODES} values, \
-         {} MiB of text and 100 expansions for each value written",
-        MAX_TEXT_BYTES >> 20
-    )
-}
-
-fn too_many_open_brackets(text: &str) -> Option<usize> {
-    let mut open = 0_usize;
-    text.bytes().position(|byte| {
-        match byte {
-            b'[' | b'{' => open += 1,
-            b']' | b'}' => open = open.saturating_sub(1),
-            _ => {}
-        }
-        open > MAX_OPEN_BRACKETS
-    })
+    (root.ok(), reading.flaws)
 }
 
 struct Reading<'de> {
@@ -98,26 +49,9 @@ impl<'de> Reading<'de> {
         }
     }
 
-    fn syntax_error(&mut self, error: &serde_yaml::Error) {
-        let at = error.location().map_or(self.at, |place| place.index());
-        let before = &self.text[..self.text.floor_char_boundary(at)];
-        let line = &self.text[before.rfind('\n').map_or(0, |end| end + 1)..];
-        let fix = if line.trim_start_matches(' ').starts_with('\t') {
-            "indent with spaces, not tabs"
-        } else if error.to_string().starts_with("control characters") {
-            "remove the invisible character"
-        } else if line.starts_with("```") {
-            "remove the Markdown fence"
-        } else {
-            "quote the value if it is prose that holds `: `, `#` or a bracket; \
-             otherwise check the indentation and brackets"
-        };
-        self.flaw(at, format!("this is not valid YAML: {error}"), fix);
-    }
-
-    fn refuse<T, E: de::Error>(&mut self, cause: String) -> Result<T, E> {
+    fn refuse<T, E: de::Error>(&mut self, flaw: fn(usize) -> Flaw) -> Result<T, E> {
         self.past_limit = true;
-        self.flaw(self.at, cause, FLATTEN);
+        self.flaws.push(flaw(self.at));
         Err(E::custom("past a limit"))
     }
 
@@ -125,16 +59,16 @@ impl<'de> Reading<'de> {
         self.nodes += 1;
         self.text_bytes += text_bytes;
         if self.nodes > MAX_NODES || self.text_bytes > MAX_TEXT_BYTES {
-            return self.refuse(too_large());
+            return self.refuse(Flaw::too_large);
         }
         Ok(())
     }
 
     fn check_room<E: de::Error>(&mut self, members: usize) -> Result<(), E> {
         if self.depth > MAX_DEPTH {
-            self.refuse(too_deep())
+            self.refuse(Flaw::too_deep)
         } else if members > MAX_MEMBERS {
-            self.refuse(format!("a list or map has more than {MAX_MEMBERS} members"))
+            self.refuse(Flaw::too_wide)
         } else {
             Ok(())
         }
@@ -225,6 +159,11 @@ impl<'de> Reading<'de> {
             ),
         }
     }
+}
+
+/// Whether the word after `before` is in quotes or tagged as text, which the parser does not say.
+fn is_marked_as_text(before: &str) -> bool {
+    before.ends_with(['"', '\'']) || before.ends_with("!!str ")
 }
 
 /// The value of an unquoted word that only YAML 1.1 types, or that has unusual letter case.
@@ -321,7 +260,7 @@ impl<'de> Visitor<'de> for &mut Reading<'de> {
         };
         self.at = at;
         match older_spelling(word) {
-            Some(data) if !self.text[..at].ends_with(['"', '\'']) => Ok(Node {
+            Some(data) if !is_marked_as_text(&self.text[..at]) => Ok(Node {
                 spelling: Some(word.into()),
                 ..self.node(data)?
             }),
@@ -342,18 +281,19 @@ impl<'de> Visitor<'de> for &mut Reading<'de> {
 
     fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Node, A::Error> {
         let mut entries = Vec::new();
-        let mut merges = Vec::new();
+        let mut merged = None;
         while let Some(key) = map.next_key_seed(KeyReading(&mut *self))? {
             let node = self.read_value(&mut map, &key)?;
-            if key.name == "<<" {
-                merges.push(node);
-            } else {
+            if key.name != "<<" {
                 self.insert(&mut entries, key.name, node);
+            } else if let Some(first) = merged.replace(node) {
+                let cause = "the key `<<` is given twice (duplicate key)".to_owned();
+                self.flaw(first.at, cause, "merge a list, as in `<<: [*a, *b]`");
             }
             self.check_room(entries.len())?;
         }
         let at = entries.first().map_or(self.at, |(_, node)| node.at);
-        for merged in merges {
+        if let Some(merged) = merged {
             self.merge(&mut entries, merged);
         }
         self.check_room(entries.len())?;

@@ -7,6 +7,7 @@ use serde_json::{Map, Value};
 
 use super::scalar;
 use crate::codec::canonical;
+use crate::codec::libyaml::{space_after_tags, tag_directive};
 
 const DEEPEST: usize = 64;
 /// How many bytes anchors and aliases may copy in one document.
@@ -31,30 +32,20 @@ pub(crate) fn read(bytes: &[u8]) -> Result<Value, Unreadable> {
         line: Some(bytes[..error.valid_up_to()].split(|b| *b == b'\n').count()),
     })?;
     let text = text.trim_start_matches('\u{feff}');
+    if let Some(at) = tag_directive(text) {
+        return Err(Unreadable {
+            message: "`%TAG` is not supported; remove this line".into(),
+            line: Some(text[..at].split('\n').count()),
+        });
+    }
     // The parser panics on a tag that touches a comma. With a space between, it is refused instead.
     if text
         .split([' ', '\n'])
         .any(|word| word.contains('!') && word.contains(','))
     {
-        read_text(
-            text.split_inclusive(',').map(space_after_tag).collect(),
-            false,
-        )?;
+        read_text(space_after_tags(text), false)?;
     }
     read_text(text.to_owned(), true)
-}
-
-/// Sets a final comma apart, if the word before it may be a tag.
-fn space_after_tag(piece: &str) -> String {
-    let may_be_tag = |head: &&str| {
-        head.rsplit([' ', '\n'])
-            .next()
-            .is_some_and(|word| word.contains('!'))
-    };
-    match piece.strip_suffix(',').filter(may_be_tag) {
-        Some(head) => format!("{head} ,"),
-        None => piece.to_owned(),
-    }
 }
 
 fn read_text(mut text: String, takes_bare_tags: bool) -> Result<Value, Unreadable> {
@@ -202,7 +193,7 @@ impl Reader<'_> {
 
     fn mapping(&mut self, depth: usize) -> Result<Value, String> {
         let mut members = Map::new();
-        let mut merged = Vec::new();
+        let mut merges = Vec::new();
         loop {
             let key = match self.next()? {
                 EventData::MappingEnd => break,
@@ -212,11 +203,12 @@ impl Reader<'_> {
             let event = self.next()?;
             match (key, self.node(event, depth)?) {
                 (Some(key), value) => _ = members.insert(key, value),
-                (None, Value::Array(sources)) => merged = sources,
-                (None, source) => merged = vec![source],
+                (None, Value::Array(sources)) => merges.push(sources),
+                (None, source) => merges.push(vec![source]),
             }
         }
-        for source in merged {
+        // The later of two `<<` wins, and within one the earlier source.
+        for source in merges.into_iter().rev().flatten() {
             let Value::Object(source) = source else {
                 return Err("`<<` takes a mapping or a list of mappings".into());
             };

@@ -103,8 +103,12 @@ impl Client {
 
     fn write(&mut self, mut frame: Value) {
         frame["jsonrpc"] = "2.0".into();
+        self.write_line(&frame.to_string());
+    }
+
+    pub fn write_line(&mut self, line: &str) {
         let input = self.server.stdin.as_mut().unwrap();
-        input.write_all(format!("{frame}\n").as_bytes()).unwrap();
+        input.write_all(format!("{line}\n").as_bytes()).unwrap();
     }
 
     fn send(&mut self, method: &str, mut params: Value) -> u64 {

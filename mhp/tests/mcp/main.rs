@@ -4,6 +4,7 @@ mod client;
 mod confirming;
 mod fencing;
 mod fleet;
+mod frames;
 mod python;
 mod scripts;
 mod stopping;

@@ -1,6 +1,6 @@
 //! A lab as an MCP server: eleven tools for a model, and a person to confirm what needs one.
 //!
-//! Only `server` and `elicit` are async. Each tool is ordinary blocking code on its own thread.
+//! Only `server`, `pipes` and `elicit` are async. Each tool is ordinary blocking code on its own thread.
 
 mod arguments;
 mod bench;
@@ -8,7 +8,7 @@ mod call;
 mod catalog;
 mod elicit;
 mod finder;
-mod input;
+mod pipes;
 mod reports;
 mod server;
 mod shelf;
@@ -21,13 +21,12 @@ use std::sync::Arc;
 
 use rmcp::ServiceExt;
 use rmcp::service::ServerInitializeError;
-use tokio::fs::File;
 use tokio::sync::oneshot;
 
 use super::Lab;
 use crate::os::process::{claim_stdio, on_termination};
 use bench::Bench;
-use input::Input;
+use pipes::Pipes;
 use server::Server;
 
 impl Lab {
@@ -48,9 +47,8 @@ impl Lab {
             .build()?;
         let bench = Arc::new(Bench::new(self));
         let serving = async {
-            let input = Input(File::from_std(input), bench.clone());
-            let streams = (input, File::from_std(output));
-            match Server::new(bench.clone()).serve(streams).await {
+            let pipes = Pipes::open(bench.clone(), input, output)?;
+            match Server::new(bench.clone()).serve(pipes).await {
                 Ok(session) => session.waiting().await.map(drop).map_err(io::Error::other),
                 Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),
                 Err(why) => Err(io::Error::other(why)),
@@ -62,7 +60,7 @@ impl Lab {
                 _ = asked_to_end => Ok(()),
             }
         });
-        // A read of standard input may never return.
+        // A read of a resource may never return.
         executor.shutdown_background();
         Bench::close(bench);
         served

@@ -47,6 +47,41 @@ fn python_is_told_what_is_run() {
     }
 }
 
+const FUNCTIONS: &str = r#"
+    fn f() { f() }
+    fn text() { let s = ""; s.pad(400000, 'x'); s }
+    fn many() { let a = []; a.pad(9999, 0); a }
+"#;
+
+#[test]
+fn the_bounded_functions_take_every_form_that_rhais_own_do() {
+    let (bench, _) = pump(Speed::default());
+    for (source, expected) in [
+        ("a.map(|| this * 2)", json!([2, -4])),
+        ("a.map(|x| x * 2)", json!([2, -4])),
+        ("a.map(|x, i| x + i)", json!([1, -1])),
+        (r#"a.map(Fn("abs"))"#, json!([1, 2])),
+        ("a.zip([3, 4, 5], |x, y| x + y)", json!([4, 2])),
+        ("a.zip([3], |x, y, i| [x, y, i])", json!([[1, 3, 0]])),
+        ("a.for_each(|| this *= 2); a", json!([2, -4])),
+        ("a.for_each(|i| this += i); a", json!([1, -1])),
+        ("#{k: 1}.map(|key| key + this)", json!({"k": "k1"})),
+        ("#{k: 1}.map(|key, x| key + x)", json!({"k": "k1"})),
+        (
+            "a.pad(-1, 0); a.pad(1, 0); a.pad(3, 7); a",
+            json!([1, -2, 7]),
+        ),
+        (r#"let s = "a,b"; s.replace(',', "; "); s"#, json!("a; b")),
+        (
+            "try { a.map(|x| { throw 5 }) } catch (e) { a = e } a",
+            json!(5),
+        ),
+    ] {
+        let report = bench.run(&script(&format!("let a = [1, -2]; {source}")));
+        assert_eq!(result(report), expected, "{source}");
+    }
+}
+
 #[test]
 fn what_grows_without_end_meets_a_limit_that_cannot_be_caught() {
     let (bench, _) = pump(Speed::default());
@@ -72,8 +107,17 @@ fn what_grows_without_end_meets_a_limit_that_cannot_be_caught() {
             "memory limit",
         ),
         ("let a = []; loop { a = [a]; }", "levels deep"),
+        ("let s = text(); s.replace('x', s)", "too large"),
+        ("let m = #{}; m[text()] = 0; [].pad(99999, m)", "one call"),
+        ("many().map(|x| blob(99999))", "one call"),
+        ("many().zip(many(), |x, y| blob(99999))", "one call"),
+        ("many().for_each(|| this = blob(99999))", "one call"),
+        (
+            "let m = #{}; for i in 0..99 { m[`${i}`] = 0 } m.map(|k, v| blob(99999))",
+            "one call",
+        ),
     ] {
-        let caught = format!("fn f() {{ f() }} try {{ {growth} }} catch {{}} print(1);");
+        let caught = format!("{FUNCTIONS} try {{ {growth} }} catch {{}} print(1);");
         let report = limited(&caught, u64::MAX);
         failure(&report, Cause::Limit, words);
         assert_eq!(report.output, "", "{growth}");

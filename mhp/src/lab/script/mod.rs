@@ -4,6 +4,7 @@
 
 mod api;
 mod effects;
+mod growth;
 mod report;
 mod running;
 mod sandbox;

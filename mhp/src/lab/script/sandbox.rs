@@ -11,7 +11,7 @@ use serde_json::Value;
 
 use super::session::Session;
 use super::supervision::Supervision;
-use super::{Cause, Failure, api, source, values};
+use super::{Cause, Failure, api, growth, source, values};
 use crate::codec::json;
 
 /// Of one value, with everything inside it. A device's largest answer fits.
@@ -83,6 +83,7 @@ fn engine(session: &Rc<Session>) -> Engine {
         fits.map_err(|failure| api::raise(supervision, failure))?;
         Ok((name == "lab").then(|| Dynamic::from(api::LabObject(resolving.clone()))))
     });
+    growth::register(&mut engine, session.supervision.script.limits.memory_bytes);
     api::register(&mut engine, session);
     engine
 }

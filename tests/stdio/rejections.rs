@@ -100,7 +100,11 @@ fn values_at_every_bound_are_accepted() {
     let numbers = r#"[9007199254740991,-9007199254740991,9.9e37,"\"100000000000000000000"]"#;
     let key = format!(r#"{{"{}":0}}"#, "µ".repeat(128));
     let widest = [array(65_536, "0"), nodes(262_144), object(128)];
-    for value in [numbers.into(), key, nested(14)].into_iter().chain(widest) {
+    let long = format!(r#"["a","{}"]"#, r#"µ\"\n\ud83e\uddea"#.repeat(9999));
+    for value in [numbers.into(), key, nested(14), long]
+        .into_iter()
+        .chain(widest)
+    {
         let response = Rig::puppet(&[Act::Read, holding(&value)]).ask().unwrap();
         assert!(response["result"]["a"] == value.parse::<serde_json::Value>().unwrap());
     }

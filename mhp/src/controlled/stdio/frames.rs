@@ -1,9 +1,11 @@
 //! Finds the lines in the child's output, however the pipe splits them.
 
+use std::borrow::Cow;
+
 use super::StdioBudget;
 use super::budget::within;
 
-/// A buffer that grew past this is given back once its frame ends.
+/// A buffer that grew past this is given away with its frame.
 const KEPT_CAPACITY: usize = 64 << 10;
 
 #[derive(Default)]
@@ -20,7 +22,7 @@ impl Frames {
         mut chunk: &[u8],
         budget: &StdioBudget,
         held: impl Fn() -> usize,
-        mut accept: impl FnMut(&[u8]) -> Result<(), String>,
+        mut accept: impl FnMut(Cow<[u8]>) -> Result<(), String>,
     ) -> Result<(), String> {
         while let Some(end) = memchr::memchr(b'\n', chunk) {
             let mut line = &chunk[..end];
@@ -32,7 +34,12 @@ impl Frames {
             within!(budget, frame_bytes, frame.len())?;
             // The text and its decoded copy exist together.
             within!(budget, retained_bytes, held() + 2 * frame.len())?;
-            accept(frame)?;
+            if self.partial.len() > KEPT_CAPACITY {
+                self.partial.truncate(frame.len());
+                accept(std::mem::take(&mut self.partial).into())?;
+            } else {
+                accept(frame.into())?;
+            }
             self.partial.clear();
             self.partial.shrink_to(KEPT_CAPACITY);
             chunk = &chunk[end + 1..];
@@ -77,7 +84,7 @@ mod tests {
     fn read<'a>(chunks: impl IntoIterator<Item = &'a [u8]>, budget: &StdioBudget) -> Verdict {
         let (mut reader, mut frames) = (Frames::default(), Vec::new());
         let outcome = chunks.into_iter().try_for_each(|chunk| {
-            let accept = |frame: &[u8]| {
+            let accept = |frame: Cow<[u8]>| {
                 frames.push(frame.to_vec());
                 Ok(())
             };

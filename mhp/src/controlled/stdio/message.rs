@@ -1,7 +1,10 @@
 //! The JSON-RPC messages that the child may send, and the few that the owner composes itself.
 
+use std::borrow::Cow;
+
 use serde_json::{Map, Value, json};
 
+use super::long_text;
 use crate::codec::json::excerpt;
 use crate::controlled::{RequestId, envelope};
 
@@ -15,9 +18,14 @@ pub(super) enum Message {
 }
 
 impl Message {
-    pub(super) fn parse(frame: &[u8]) -> Result<Self, String> {
-        let message = envelope::parse(frame).map_err(|why| {
-            let start = excerpt(&String::from_utf8_lossy(&frame[..frame.len().min(256)]));
+    pub(super) fn parse(frame: Cow<[u8]>) -> Result<Self, String> {
+        let head = ..frame.len().min(256);
+        let (head, message) = match frame {
+            Cow::Borrowed(frame) => (Cow::from(&frame[head]), envelope::parse(frame)),
+            Cow::Owned(frame) => (frame[head].to_vec().into(), long_text::parse(frame)),
+        };
+        let message = message.map_err(|why| {
+            let start = excerpt(&String::from_utf8_lossy(&head));
             format!("the line `{start}` is refused: {why}")
         })?;
         let Value::Object(members) = &message else {

@@ -4,6 +4,7 @@
 
 mod budget;
 mod frames;
+mod long_text;
 mod message;
 mod outbox;
 mod owner;

@@ -3,6 +3,7 @@
 //! A caller writes its own request and reads the child's output while it waits, so a call wakes no
 //! thread but the child's. Whoever reads a frame delivers it to the lane that it belongs to.
 
+use std::borrow::Cow;
 use std::collections::VecDeque;
 use std::io::{self, PipeReader};
 use std::sync::Arc;
@@ -138,11 +139,11 @@ impl Owner {
     /// Reads one chunk and delivers its frames. `lane` is the calling thread's, if it has one.
     pub(super) fn read(&self, stdout: &PipeReader, lane: Option<Lane>) {
         let (frames, buffer) = &mut *self.reader.lock();
-        let deliver = |frame: &[u8]| {
-            let message = Message::parse(frame)?;
+        let deliver = |frame: Cow<[u8]>| {
+            let (bytes, message) = (frame.len(), Message::parse(frame)?);
             let mut session = self.session.lock();
             // Under the same lock, so that nobody collects an error from an owner that looks live.
-            let verdict = session.receive(message, frame.len(), lane);
+            let verdict = session.receive(message, bytes, lane);
             verdict.inspect_err(|why| session.fence(why.clone()))
         };
         let held = || self.session.lock().held_bytes();

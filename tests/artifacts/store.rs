@@ -1,9 +1,9 @@
 use std::time::Duration;
 
 use mhp::client::ArtifactLimits;
-use mhp::{DeviceState, ErrorKind};
+use mhp::{ArtifactRef, DeviceState, ErrorKind};
 
-use crate::camera::{Camera, spectrometer, trace};
+use crate::camera::{Camera, Trace, spectrometer, trace};
 
 fn limits(change: impl FnOnce(&mut ArtifactLimits)) -> ArtifactLimits {
     let mut limits = ArtifactLimits::default();
@@ -86,4 +86,22 @@ fn limits_can_be_raised_to_their_maxima_and_no_further() {
     for (name, limits) in cases {
         assert!(start(limits).unwrap_err().to_string().contains(name));
     }
+}
+
+#[test]
+fn one_job_can_fill_the_largest_store() {
+    let (builder, _) = Camera::<Vec<ArtifactRef<Trace>>>::builder(|_, job| {
+        let publish = |index: u32| job.room_for_json(100)?.publish(&trace(index % 9));
+        (0..4096).map(publish).collect()
+    });
+    let largest = limits(|it| it.grants = 4096);
+    let device = builder.artifacts(largest).start().unwrap();
+    let stored = Camera::take(&device).unwrap();
+    let finished = device.jobs().unwrap()[0].finished.unwrap();
+    for (stored, index) in stored.iter().zip(0..) {
+        assert_eq!(device.fetch(stored).unwrap(), trace(index % 9));
+        assert_eq!(stored.artifact().expires_at, finished + 300.0);
+    }
+    let full = Camera::take(&device).unwrap_err();
+    assert!(full.to_string().contains("4096 of 4096"), "{full}");
 }

@@ -2,7 +2,7 @@
 //!
 //! It lives in [`State`], so a grant and its receipt appear under one lock.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet, VecDeque};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -59,7 +59,14 @@ impl ArtifactLimits {
 #[derive(Default)]
 pub(super) struct Artifacts {
     numbers: u64,
+    /// What running jobs hold. Nobody may read it.
     rooms: BTreeMap<u64, Room>,
+    /// What may be read, and by whom, under its URI.
+    grants: BTreeMap<String, (Session, Content)>,
+    /// When each grant ends, soonest first.
+    ends: VecDeque<(Instant, String)>,
+    /// Of the rooms and the grants together.
+    bytes: usize,
 }
 
 type Content = (Artifact, Arc<Vec<u8>>);
@@ -69,52 +76,61 @@ struct Room {
     /// What was asked for, until the size is known.
     size: usize,
     content: Option<Content>,
-    /// Who may read it, and until when. Without one, nobody may.
-    grant: Option<(Session, Instant)>,
 }
 
 impl Artifacts {
     fn expire(&mut self) {
         let now = Instant::now();
-        (self.rooms).retain(|_, room| room.grant.as_ref().is_none_or(|(_, end)| now < *end));
+        while let Some((_, uri)) = self.ends.pop_front_if(|(end, _)| *end <= now) {
+            self.bytes -= self.grants.remove(&uri).map_or(0, |(_, it)| it.1.len());
+        }
     }
 
     pub(super) fn revoke(&mut self, session: &Session) {
-        (self.rooms).retain(|_, room| {
-            room.grant
-                .as_ref()
-                .is_none_or(|(owner, _)| owner != session)
-        });
+        for (_, (_, content)) in self.grants.extract_if(.., |_, (owner, _)| owner == session) {
+            self.bytes -= content.1.len();
+        }
+        self.ends.retain(|(_, uri)| self.grants.contains_key(uri));
     }
 
     /// Grants what a run that is done has staged, and discards all else that it held.
     pub(super) fn settle(&mut self, receipt: &mut Receipt, result: &mut Value, ttl: Duration) {
-        self.rooms.retain(|_, room| {
-            if room.run != receipt.command_id.serial {
-                return true;
-            }
-            let (Some((artifact, _)), Outcome::Done) = (&mut room.content, receipt.outcome) else {
-                return false;
+        let (run, expires_at) = (
+            receipt.command_id.serial,
+            receipt.finished + ttl.as_secs_f64(),
+        );
+        for (_, room) in self.rooms.extract_if(.., |_, room| room.run == run) {
+            let (Some((mut artifact, bytes)), Outcome::Done) = (room.content, receipt.outcome)
+            else {
+                self.bytes -= room.size;
+                continue;
             };
-            artifact.expires_at = receipt.finished + ttl.as_secs_f64();
-            redate(result, artifact);
+            artifact.expires_at = expires_at;
             receipt.artifacts.push(artifact.clone());
-            room.grant = Some((receipt.session.clone(), Instant::now() + ttl));
-            true
-        });
+            let uri = artifact.uri.clone();
+            self.ends.push_back((Instant::now() + ttl, uri.clone()));
+            (self.grants).insert(uri, (receipt.session.clone(), (artifact, bytes)));
+        }
+        if !receipt.artifacts.is_empty() {
+            let uris = receipt.artifacts.iter().map(|it| it.uri.as_str());
+            redate(result, &uris.collect(), expires_at);
+        }
     }
 }
 
 /// A long job must not use up the life of what it published early.
-fn redate(result: &mut Value, artifact: &Artifact) {
+fn redate(result: &mut Value, uris: &HashSet<&str>, expires_at: f64) {
+    let uri = result.get("uri").and_then(Value::as_str);
+    let is_granted = uri.is_some_and(|uri| uris.contains(uri));
+    let descend = |inner| redate(inner, uris, expires_at);
     match result {
-        Value::Object(members) if members.get("uri").is_some_and(|uri| *uri == artifact.uri) => {
-            if let Some(expires_at) = members.get_mut("expires_at") {
-                *expires_at = artifact.expires_at.into();
+        Value::Object(members) if is_granted => {
+            if let Some(earlier) = members.get_mut("expires_at") {
+                *earlier = expires_at.into();
             }
         }
-        Value::Object(members) => members.values_mut().for_each(|it| redate(it, artifact)),
-        Value::Array(items) => items.iter_mut().for_each(|it| redate(it, artifact)),
+        Value::Object(members) => members.values_mut().for_each(descend),
+        Value::Array(items) => items.iter_mut().for_each(descend),
         _ => {}
     }
 }
@@ -133,7 +149,8 @@ impl State {
     fn stage(&mut self, run: u64, number: u64, content: Content) -> Result<(), Fault> {
         self.guard_publication(run)?;
         if let Some(room) = self.artifacts.rooms.get_mut(&number) {
-            (room.size, room.content) = (content.0.size_bytes, Some(content));
+            self.artifacts.bytes = self.artifacts.bytes - room.size + content.1.len();
+            (room.size, room.content) = (content.1.len(), Some(content));
         }
         Ok(())
     }
@@ -168,25 +185,23 @@ impl Runtime {
             )));
         }
         store.expire();
-        let used: usize = store.rooms.values().map(|room| room.size).sum();
-        if store.rooms.len() >= limits.grants || used + size > limits.total_bytes {
+        let (count, used) = (store.rooms.len() + store.grants.len(), store.bytes);
+        if count >= limits.grants || used + size > limits.total_bytes {
             let message = format!(
-                "the artifact store has no room for {size} bytes: it holds {} of {} artifacts and \
-                 {used} of {} bytes; wait for one to expire, or raise its limits",
-                store.rooms.len(),
-                limits.grants,
-                limits.total_bytes
+                "the artifact store has no room for {size} bytes: it holds {count} of {} artifacts \
+                 and {used} of {} bytes; wait for one to expire, or raise its limits",
+                limits.grants, limits.total_bytes
             );
             return Err(
                 (Error::new(ErrorKind::Failed, message).with("reason", "store_full")).into(),
             );
         }
         store.numbers += 1;
+        store.bytes += size;
         let room = Room {
             run,
             size,
             content: None,
-            grant: None,
         };
         store.rooms.insert(store.numbers, room);
         Ok(store.numbers)
@@ -220,10 +235,8 @@ impl Runtime {
     pub(super) fn read_artifact(&self, session: &Session, uri: &str) -> Result<Value, Error> {
         let mut state = self.state.lock();
         state.artifacts.expire();
-        let found = (state.artifacts.rooms.values())
-            .filter(|room| (room.grant.as_ref()).is_some_and(|(owner, _)| owner == session))
-            .find_map(|room| room.content.as_ref().filter(|(it, _)| it.uri == uri));
-        let (artifact, bytes) = found.cloned().ok_or_else(|| {
+        let found = (state.artifacts.grants.get(uri)).filter(|(owner, _)| owner == session);
+        let (_, (artifact, bytes)) = found.cloned().ok_or_else(|| {
             let message = "this session has no such artifact; it may have expired";
             Error::new(ErrorKind::UnknownName, message)
         })?;
@@ -268,7 +281,6 @@ mod tests {
             run: 1,
             size: 9,
             content: None,
-            grant: None,
         };
         let artifact = Artifact {
             uri: String::new(),
@@ -280,6 +292,7 @@ mod tests {
         };
         let mut state = State::default();
         state.runs.push(Run::new(draft.into(), 0, None));
+        state.artifacts.bytes = room.size;
         state.artifacts.rooms.insert(7, room);
         state.guard_publication(1).unwrap();
         change(&mut state);

@@ -8,6 +8,7 @@ use super::Runtime;
 use super::run::Phase;
 use super::state::State;
 use super::window::weight;
+use crate::codec::json;
 use crate::link::Fault;
 use crate::methods;
 use crate::record::{self, Error, ErrorKind, Event, JobRecord, JobState};
@@ -114,7 +115,7 @@ impl Runtime {
         job: Option<Box<JobRecord>>,
     ) {
         let receipt = Arc::make_mut(&mut draft);
-        let bytes = weight(&ending.value) + ending.error.as_ref().map_or(0, Error::weight);
+        let mut bytes = weight(&ending.value) + ending.error.as_ref().map_or(0, Error::weight);
         (receipt.outcome, receipt.finished) = (ending.outcome, record::now());
         if let Some(job) = job {
             let ttl = self.options.artifacts.ttl;
@@ -134,6 +135,7 @@ impl Runtime {
                 ..*job
             });
             state.finished_jobs.push(job.clone(), bytes);
+            bytes += receipt.artifacts.iter().map(json::size).sum::<usize>();
             state.jobs_ever_finished += 1;
             state.emit(|| Event::JobFinished {
                 job: (*job).clone(),

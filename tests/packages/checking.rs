@@ -116,3 +116,14 @@ fn every_package_that_we_ship_passes_alone() {
         assert!(report.ok, "{}", report.findings);
     }
 }
+
+#[test]
+fn files_too_deep_to_be_listed_are_warned_of() {
+    let findings = |depth| report(&[(&("a/".repeat(depth) + "b.txt"), "")]).findings;
+    assert!(findings(32).is_empty());
+    assert!(
+        findings(33)
+            .to_string()
+            .contains("not every file is listed")
+    );
+}

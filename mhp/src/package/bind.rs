@@ -5,6 +5,7 @@ use std::path::Path;
 
 use serde_json::{Map, Value};
 
+use super::files::Listing;
 use super::limits::leaves;
 use super::reader::{Against, Reader};
 use super::safety::interlock_problem;
@@ -174,8 +175,8 @@ impl Bound {
         self.package.as_ref()?.dir()
     }
 
-    /// The package's files as they are now, sorted.
-    pub fn resources(&self) -> Vec<String> {
+    /// The package's files as they are now.
+    pub fn resources(&self) -> Listing {
         self.package
             .as_ref()
             .map(|package| package.0.files.list())

@@ -63,6 +63,9 @@ fn check_files(files: Files, overlay: Option<&Path>) -> (Value, Findings) {
     };
     Reader::new(&package.0.card.source, Against::Itself, &mut findings).lint_card();
     Reader::new(&package.0.descriptor, Against::Itself, &mut findings).lint_capabilities(&bound);
+    if let Some(cut) = package.0.files.list().warning() {
+        findings.push(cut.in_file(package.0.files.label("")));
+    }
     // Without the descriptor and the id, every overlay rule and method would seem to name nothing.
     let is_unread = package.0.descriptor.root.is_null() && package.warnings().has_errors();
     if is_unread || bound.descriptor.id.is_empty() {

@@ -238,7 +238,7 @@ impl Bound {
         summary["instructions"] = instructions.unwrap_or_default().into();
         summary["physical"] = self.written("physical").map_or(json!({}), Node::to_json);
         summary["safety"] = self.safety();
-        summary["resources"] = self.resources().into();
+        summary["resources"] = self.resources().paths.into();
         summary["methods"] = methods.into();
         summary
     }

@@ -1,6 +1,6 @@
 //! A package's files, in a folder or in memory, and the resources among them.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, VecDeque};
 use std::fs::{self, File};
 use std::io::{self, Read};
 use std::path::{Component, Path, PathBuf};
@@ -27,6 +27,26 @@ pub(super) enum Files {
         root: PathBuf,
     },
     Embedded(BTreeMap<String, String>),
+}
+
+/// A package's resources.
+#[derive(Default)]
+pub(crate) struct Listing {
+    /// Sorted.
+    pub paths: Vec<String>,
+    /// There are more, past a limit. Those nearest the top are listed.
+    pub is_cut: bool,
+}
+
+impl Listing {
+    /// What to say of one that is cut.
+    pub(super) fn warning(&self) -> Option<Finding> {
+        let cause = format!(
+            "not every file is listed as a resource: the limits are {MAX_RESOURCES} files and \
+             {MAX_FOLDER_DEPTH} levels of folders"
+        );
+        (self.is_cut).then(|| Finding::warning(cause, "keep data outside the package"))
+    }
 }
 
 impl Files {
@@ -89,18 +109,19 @@ impl Files {
         }
     }
 
-    /// The sorted paths of the resources.
-    pub fn list(&self) -> Vec<String> {
-        let mut paths = Vec::new();
-        match self {
-            Self::Folder { root, .. } => list_folder(root, "", 0, &mut paths),
+    pub fn list(&self) -> Listing {
+        let mut listing = match self {
+            Self::Folder { root, .. } => list_folder(root),
             Self::Embedded(files) => {
-                paths.extend(files.keys().filter(|path| is_visible(path)).cloned())
+                let is_resource = |path: &&String| is_visible(path) && *path != CARD_FILE;
+                Listing {
+                    paths: files.keys().filter(is_resource).cloned().collect(),
+                    is_cut: false,
+                }
             }
-        }
-        paths.retain(|path| path != CARD_FILE);
-        paths.sort_unstable();
-        paths
+        };
+        listing.paths.sort_unstable();
+        listing
     }
 
     /// The reply to `resources/read`.
@@ -237,27 +258,36 @@ fn file_inside(root: &Path, path: &str) -> Option<PathBuf> {
     (is_visible(file.strip_prefix(root).ok()?) && file.is_file()).then_some(file)
 }
 
-/// Links to folders are not followed, so there are no cycles.
-fn list_folder(root: &Path, prefix: &str, depth: usize, paths: &mut Vec<String>) {
-    let folder = root.join(prefix);
-    // Cargo marks its build folder with this tag.
-    if depth > MAX_FOLDER_DEPTH || (depth == 1 && folder.join("CACHEDIR.TAG").exists()) {
-        return;
-    }
-    for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
-        let (Ok(name), Ok(kind)) = (entry.file_name().into_string(), entry.file_type()) else {
+/// Goes level by level. Links to folders are not followed, so there are no cycles.
+fn list_folder(root: &Path) -> Listing {
+    let mut listing = Listing::default();
+    let mut folders = VecDeque::from([(String::new(), 0)]);
+    while let Some((prefix, depth)) = folders.pop_front() {
+        let folder = root.join(&prefix);
+        // Cargo marks its build folder with this tag.
+        if depth == 1 && folder.join("CACHEDIR.TAG").exists() {
             continue;
-        };
-        if paths.len() >= MAX_RESOURCES {
-            return;
         }
-        let path = format!("{prefix}{name}");
-        if !is_visible(&name) {
-            continue;
-        } else if kind.is_dir() {
-            list_folder(root, &format!("{path}/"), depth + 1, paths);
-        } else if kind.is_file() || file_inside(root, &path).is_some() {
-            paths.push(path);
+        for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
+            let (Ok(name), Ok(kind)) = (entry.file_name().into_string(), entry.file_type()) else {
+                continue;
+            };
+            let path = format!("{prefix}{name}");
+            if !is_visible(&name) || path == CARD_FILE {
+                continue;
+            } else if kind.is_dir() {
+                match depth < MAX_FOLDER_DEPTH && folders.len() < MAX_RESOURCES {
+                    true => folders.push_back((path + "/", depth + 1)),
+                    false => listing.is_cut = true,
+                }
+            } else if kind.is_file() || file_inside(root, &path).is_some() {
+                if listing.paths.len() == MAX_RESOURCES {
+                    listing.is_cut = true;
+                    return listing;
+                }
+                listing.paths.push(path);
+            }
         }
     }
+    listing
 }

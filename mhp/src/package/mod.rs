@@ -111,8 +111,12 @@ impl Package {
     }
 
     /// The paths of its card and its resources.
-    pub(crate) fn paths(&self) -> Vec<String> {
-        [vec![CARD_FILE.to_owned()], self.0.files.list()].concat()
+    pub(crate) fn paths(&self) -> Result<Vec<String>, Findings> {
+        let listing = self.0.files.list();
+        match listing.warning() {
+            Some(cut) => Err(cut.in_file(self.0.files.label("")).into()),
+            None => Ok([vec![CARD_FILE.to_owned()], listing.paths].concat()),
+        }
     }
 
     /// Reads as much as can be read, with the descriptor that it declares by itself.
@@ -176,7 +180,7 @@ fn read_descriptor_file(files: &Files, findings: &mut Findings) -> Source {
 /// A misnamed descriptor would switch all of its safeguards off.
 fn report_missing_descriptor(files: &Files, findings: &mut Findings) {
     let expected = DESCRIPTOR_FILES[0];
-    let misnamed = files.list().into_iter().find(|name| {
+    let misnamed = files.list().paths.into_iter().find(|name| {
         name.to_lowercase().starts_with("descriptor.") || nearest(name, DESCRIPTOR_FILES).is_some()
     });
     findings.push(match misnamed {

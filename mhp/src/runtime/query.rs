@@ -32,7 +32,10 @@ impl Runtime {
                 reply
             }
             "device/describe" => self.describe(params)?,
-            "resources/list" => json!({"resources": self.bound.resources()}),
+            "resources/list" => match self.bound.resources() {
+                it if it.is_cut => json!({"resources": it.paths, "truncated": true}),
+                it => json!({"resources": it.paths}),
+            },
             "resources/read" => match params.required::<String>("path")? {
                 uri if uri.starts_with(Artifact::SCHEME) => self.read_artifact(session, &uri)?,
                 path => self.bound.read_resource(&path)?,

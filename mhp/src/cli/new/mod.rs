@@ -76,7 +76,7 @@ impl New {
         let driver = driver::generate(package)?;
         let name = crate_name(&std::path::absolute(dir)?);
         // Listed before anything is written, since `dir` may lie inside the package.
-        let paths = package.paths();
+        let paths = package.paths()?;
         let mut notes = driver.notes;
         let mut formatted = |source: String| {
             rustfmt(&source).unwrap_or_else(|_| {

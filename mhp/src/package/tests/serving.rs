@@ -225,7 +225,7 @@ fn resources_stay_inside_the_package() {
     fs::write(dir.join("later.md"), "é".repeat(64_001)).unwrap();
 
     assert_eq!(
-        bound.resources(),
+        bound.resources().paths,
         ["in.txt", "later.md", "plot.png", "scripts/run.lua"]
     );
     let outside = [

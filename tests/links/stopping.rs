@@ -3,12 +3,29 @@
 use std::net::TcpListener;
 use std::thread;
 
-use mhp::DeviceState;
+use mhp::client::Issued;
+use mhp::request::Gives;
+use mhp::{Control, Device, DeviceState, Pending};
 use serde_json::json;
 
 use crate::instrument::{CABLES, Cable, Instrument};
 use crate::pump::{Pump, acknowledging, drive, plain};
 use crate::{assert_fails, assert_refused, assert_unknown, start};
+
+fn run(pump: &Device<Pump>) {
+    pump.control().unwrap().invoke(Pump::RUN, ()).run().unwrap();
+}
+
+/// A run that the instrument has heard, and has not answered.
+fn stalled_run(
+    pump: &Device<Pump>,
+    instrument: &Instrument,
+) -> Pending<Control<Pump>, Issued<Pump, Gives<()>>> {
+    instrument.stall_at("RUN");
+    let running = pump.control().unwrap().invoke(Pump::RUN, ()).issue();
+    instrument.wait_for("RUN");
+    running.unwrap()
+}
 
 #[test]
 fn a_stop_cuts_into_a_query_and_each_gets_its_own_reply() {
@@ -30,14 +47,7 @@ fn a_stop_cuts_into_a_query_and_each_gets_its_own_reply() {
 fn a_stop_that_passes_a_command_is_sent_again_behind_it() {
     let instrument = acknowledging(Cable::Tcp);
     let pump = drive(&instrument, json!({"ack": "OK"}));
-    instrument.stall_at("RUN");
-    let running = pump
-        .control()
-        .unwrap()
-        .invoke(Pump::RUN, ())
-        .issue()
-        .unwrap();
-    instrument.wait_for("RUN");
+    let running = stalled_run(&pump, &instrument);
     let stop = pump.estop("test").unwrap();
     assert_fails(stop.observe(), "in flight");
     instrument.resume();
@@ -55,7 +65,7 @@ fn a_late_idle_proves_no_stop() {
         instrument.stall_at("IDL?");
         instrument.resume_at("VER?");
         assert_fails(pump.read(Pump::HASTY_IDLE), "no reply");
-        pump.control().unwrap().invoke(Pump::RUN, ()).run().unwrap();
+        run(&pump);
         // The motor ignores the stop.
         instrument.once("STP", "");
         assert_fails(
@@ -72,7 +82,7 @@ fn without_sync_a_late_idle_on_a_serial_port_proves_no_stop() {
     instrument.stall_at("IDL?");
     instrument.resume_at("STP");
     assert_fails(pump.read(Pump::HASTY_IDLE), "no reply");
-    pump.control().unwrap().invoke(Pump::RUN, ()).run().unwrap();
+    run(&pump);
     instrument.once("STP", "");
     let stop = pump.estop("test").unwrap();
     assert!(!stop.report().stopped);
@@ -102,14 +112,7 @@ fn a_command_lost_with_its_connection_forbids_a_proof() {
     let pump = drive(&instrument, json!({}));
     // It sits in the instrument's buffer, so the pump still reads as idle.
     instrument.once("RUN", "");
-    instrument.stall_at("RUN");
-    let running = pump
-        .control()
-        .unwrap()
-        .invoke(Pump::RUN, ())
-        .issue()
-        .unwrap();
-    instrument.wait_for("RUN");
+    let running = stalled_run(&pump, &instrument);
     instrument.hang_up();
     let control = assert_unknown(running.wait(), "connection");
     instrument.wait_for("STP");
@@ -127,7 +130,7 @@ fn a_command_lost_with_its_connection_forbids_a_proof() {
 fn a_stop_reaches_an_instrument_that_dropped_an_idle_connection() {
     let instrument = plain(Cable::Tcp);
     let pump = drive(&instrument, json!({}));
-    pump.control().unwrap().invoke(Pump::RUN, ()).run().unwrap();
+    run(&pump);
     instrument.hang_up();
     pump.estop("test").unwrap().observe().unwrap();
 }

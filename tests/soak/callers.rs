@@ -1,40 +1,28 @@
-//! Those who use the device at once, and what each was told.
+//! Those who use the device at once.
 
 use std::io::Write;
 use std::net::{SocketAddr, TcpStream};
 use std::sync::Mutex;
-use std::sync::atomic::{AtomicU32, Ordering::SeqCst};
+use std::sync::atomic::{AtomicU64, Ordering::SeqCst};
 use std::thread::sleep;
 use std::time::Duration;
 
 use mhp::client::Untyped;
 use mhp::methods::{Draft, MethodRef};
-use mhp::{Device, Outcome, PersonsWord, Progress};
+use mhp::{Device, DeviceState, Outcome, PersonsWord, Progress};
 use serde_json::json;
 
 use crate::dice::Dice;
-use crate::instrument::Instrument;
 use crate::server::{Dose, Doser};
+use crate::witness::Word;
 
 pub const METHOD: &str = "soak/usual";
 
-#[derive(Default)]
-pub struct Told {
-    /// Each dose's tag, with its outcome.
-    pub doses: Vec<(u32, Outcome)>,
-    /// The jobs that ran the method to its end.
-    pub method_jobs: Vec<String>,
-    /// The version that each save was given.
-    pub saves: Vec<(u64, Dose)>,
-    pub proofs: u32,
-}
-
 pub struct Callers {
-    pub instrument: Instrument,
-    pub told: Mutex<Told>,
+    tell: Box<dyn Fn(Word) + Send + Sync>,
+    tags: AtomicU64,
     /// How many doses have begun or may have.
-    pub progress: AtomicU32,
-    tags: AtomicU32,
+    progress: AtomicU64,
     /// Held from a stop until the motor has been looked at, so that nobody resets meanwhile.
     latch: Mutex<()>,
 }
@@ -44,13 +32,19 @@ pub fn pause(dice: &mut Dice, most_ms: usize) {
 }
 
 impl Callers {
-    pub fn of(instrument: Instrument) -> Self {
+    pub fn new(first_tag: u64, tell: impl Fn(Word) + Send + Sync + 'static) -> Self {
         Self {
-            instrument,
-            told: Mutex::default(),
+            tell: Box::new(tell),
+            tags: first_tag.into(),
             progress: 0.into(),
-            tags: 0.into(),
             latch: Mutex::default(),
+        }
+    }
+
+    pub fn await_doses(&self, dice: &mut Dice, most: usize) {
+        let due = self.progress.load(SeqCst) + 1 + dice.below(most) as u64;
+        while self.progress.load(SeqCst) < due {
+            sleep(Duration::from_millis(5));
         }
     }
 
@@ -61,8 +55,8 @@ impl Callers {
         }
     }
 
-    /// Asks for one dose, plainly or by the method, and sees it to an end.
-    pub fn dose(&self, device: &Device<Untyped>, dice: &mut Dice) -> (u32, Outcome) {
+    /// Asks for one dose, plainly or by the method, and sees it to an end. Gives its tag.
+    pub fn dose(&self, device: &Device<Untyped>, dice: &mut Dice) -> u64 {
         let dose = self.next_dose(dice);
         let mut request = device.control().unwrap().invoke_named("dose", json!(dose));
         let is_by_method = dice.below(3) == 0;
@@ -82,8 +76,9 @@ impl Callers {
                 Ok(retired) if retired.outcome() == Outcome::Done => {
                     let job = retired.receipt().unwrap().job.clone().unwrap();
                     assert_eq!(retired.finish().unwrap().1, dose.tag);
-                    let jobs = &mut self.told.lock().unwrap().method_jobs;
-                    jobs.extend(is_by_method.then(|| job.id.to_string()));
+                    if is_by_method {
+                        (self.tell)(Word::MethodJob(job.id.to_string()));
+                    }
                     Outcome::Done
                 }
                 Ok(retired) => retired.outcome(),
@@ -93,37 +88,36 @@ impl Callers {
                 }
             }
         });
-        self.told.lock().unwrap().doses.push((dose.tag, outcome));
+        (self.tell)(Word::Dose(dose.tag, outcome));
         match outcome {
             Outcome::Refused => pause(dice, 20),
             _ => _ = self.progress.fetch_add(1, SeqCst),
         }
-        (dose.tag, outcome)
+        dose.tag
     }
 
     pub fn save(&self, device: &Device<Doser>, dice: &mut Dice) {
         let dose = self.next_dose(dice);
         let draft = Draft::new("usual", dose).project("soak").compounds(["dye"]);
         if let Ok(card) = device.methods().save(Doser::DOSE, draft) {
-            self.told.lock().unwrap().saves.push((card.version, dose));
+            (self.tell)(Word::Save(card.version, dose));
         }
     }
 
     /// A stop that was reported must hold until a reset.
-    pub fn stop(&self, device: &Device<Doser>, dice: &mut Dice) {
+    pub fn stop(&self, device: &Device<Doser>) {
         let _latch = self.latch.lock().unwrap();
         let stop = device.estop("a drill");
         if stop.is_ok_and(|stop| stop.report().stopped || stop.observe().is_ok()) {
-            let look = || self.instrument.with(|it| (it.looks_left, it.begun.len()));
-            let (looks_left, begun) = look();
-            assert_eq!(looks_left, 0, "a stop was reported while the motor ran");
-            pause(dice, 10);
-            assert_eq!(look(), (0, begun), "a dose began after a proved stop");
-            self.told.lock().unwrap().proofs += 1;
+            (self.tell)(Word::Proof);
         }
     }
 
-    pub fn reset(&self, device: &Device<Doser>) {
+    pub fn reset_if_latched(&self, device: &Device<Doser>) {
+        let is_latched = |state| matches!(state, DeviceState::Estop | DeviceState::Fault);
+        if !device.status().is_ok_and(|it| is_latched(it.state)) {
+            return;
+        }
         let _latch = self.latch.lock().unwrap();
         let Ok(reset) = device.control().unwrap().reset().approve(|_| true) else {
             return;
@@ -131,6 +125,14 @@ impl Callers {
         if let Ok(Err(fenced)) = reset.issue().map(|pending| pending.settle()) {
             (fenced.recover_without_outcome(PersonsWord::given())).unwrap();
         }
+    }
+}
+
+/// Gives a person's word on each outcome that a killed lab has left unknown.
+pub fn take_up_owed(device: &Device<Doser>) {
+    while let Some(owed) = device.collect() {
+        let fenced = owed.settle().expect_err("nobody can know its outcome");
+        (fenced.recover_without_outcome(PersonsWord::given())).unwrap();
     }
 }
 

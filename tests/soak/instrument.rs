@@ -11,7 +11,7 @@ const COASTING: u32 = 2;
 #[derive(Default)]
 pub struct Facts {
     /// How often each dose has begun.
-    pub begun: HashMap<u32, u32>,
+    pub begun: HashMap<u64, u32>,
     /// The motor slows only when it is looked at, so a stop that nobody observed leaves it on.
     pub looks_left: u32,
     /// It takes its next dose, and hangs up without a word.

@@ -1,4 +1,4 @@
-//! Many callers, jobs, stops, lost frames and kills at once, over loopback.
+//! Many callers, jobs, stops, lost frames and kills at once, over loopback and pipes.
 
 mod callers;
 #[path = "../fuzz/dice.rs"]
@@ -9,9 +9,24 @@ mod instrument;
 mod proxy;
 mod server;
 mod stages;
+mod stdio_lab;
 mod usage;
+mod witness;
+
+use std::time::{Duration, Instant};
 
 use libtest_mimic::{Arguments, Trial};
+
+const PATIENCE: Duration = Duration::from_secs(60);
+
+#[track_caller]
+fn await_that(what: &str, mut holds: impl FnMut() -> bool) {
+    let start = Instant::now();
+    while !holds() {
+        assert!(start.elapsed() < PATIENCE, "never came about: {what}");
+        std::thread::sleep(Duration::from_millis(5));
+    }
+}
 
 fn main() {
     server::enter();
@@ -21,6 +36,7 @@ fn main() {
         report(failure);
         std::process::exit(101);
     }));
+    stdio_lab::enter();
     let soak = Trial::test("nothing_is_repeated_lost_misreported_or_leaked", || {
         stages::run();
         Ok(())

@@ -1,72 +1,79 @@
-//! The run, and the audit of what callers were told against what happened.
+//! The run: a device over HTTP with many callers, beside a lab with a device over stdio.
 
-use std::collections::{HashMap, HashSet};
 use std::path::Path;
-use std::sync::Mutex;
-use std::sync::atomic::Ordering::SeqCst;
-use std::time::{Duration, Instant};
-use std::{fs, process, thread};
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+use std::{process, thread};
 
 use mhp::lab::Lab;
-use mhp::methods::MethodRef;
-use mhp::{Device, DeviceState, Outcome, Remote};
+use mhp::{Device, Remote};
 
-use crate::callers::{Callers, METHOD, loiter, pause};
+use crate::await_that;
+use crate::callers::{Callers, loiter, pause};
 use crate::dice::{Dice, search};
-use crate::instrument::Instrument;
 use crate::proxy::{Mishap, Proxy};
 use crate::server::{Doser, Server};
+use crate::stdio_lab::StdioLab;
 use crate::usage::Usage;
+use crate::witness::Witness;
 
-/// The doses in all, unless `MHP_SEARCH` says.
+/// The doses of each device, unless `MHP_SEARCH` says.
 const QUICK_SEARCH: u64 = 300;
-const PATIENCE: Duration = Duration::from_secs(60);
 /// The tables of receipts and jobs fill, and then the heap must stay as it is.
 const FULL_TABLES_AFTER: u32 = 2500;
 const FILLING_KIB: usize = 16 << 10;
 const FLAT_KIB: usize = 2 << 10;
+const MEASURED: [&str; 3] = ["the server", "the lab", "the stdio device"];
 
 struct Soak {
+    witness: Arc<Witness>,
     callers: Callers,
     server: Mutex<Server>,
     proxy: Proxy,
     direct: Device<Doser>,
     lab: Lab,
-    /// The doses that went through the lab.
-    logged: Mutex<Vec<(u32, Outcome)>>,
+    /// The tags of the doses that went through the lab.
+    logged: Mutex<Vec<u64>>,
 }
 
-/// The first third of the doses sees kills. The rest goes to one process, which is measured.
+/// The first third of the doses sees kills. The rest goes to the same processes, which are measured.
 pub fn run() {
     let folder = tempfile::tempdir().unwrap();
     let soak = Soak::start(folder.path());
+    let mut stdio = StdioLab::start(folder.path().join("stdio"));
     let third = search(QUICK_SEARCH) as u32 / 3;
-    let kills = soak.stage(third, true);
+    let stage = |stdio: &mut StdioLab, doses, has_kills| {
+        thread::scope(|scope| {
+            scope.spawn(|| stdio.stage(doses, has_kills));
+            soak.stage(doses, has_kills)
+        })
+    };
+    let usage = |stdio: &StdioLab| {
+        let [lab, device] = stdio.processes();
+        let server = soak.server.lock().unwrap().child.id();
+        [server, lab, device, process::id()].map(Usage::of)
+    };
+    let kills = stage(&mut stdio, third, true);
     let [before, after] = [2, 3].map(|thirds| {
-        soak.stage(thirds * third, false);
-        soak.usage()
+        stage(&mut stdio, thirds * third, false);
+        usage(&stdio)
     });
-    println!("{kills} kills; server and callers held {before:?}, then {after:?}");
-    soak.audit_doses();
-    soak.audit_methods(folder.path());
-    soak.audit_log();
     await_that("threads and files are given back", || {
-        (soak.usage().into_iter().zip(before)).all(|(now, then)| now.has_no_more_handles_than(then))
+        let mut pairs = usage(&stdio).into_iter().zip(before);
+        pairs.all(|(now, then)| now.has_no_more_handles_than(then))
     });
-    let growth = after[0].resident_kib.saturating_sub(before[0].resident_kib);
+    println!("over HTTP, with {kills} kills of the server:");
+    soak.audit(folder.path());
+    stdio.audit();
     let most = match third < FULL_TABLES_AFTER {
         true => FILLING_KIB,
         false => FLAT_KIB,
     };
-    assert!(growth <= most, "the server grew by {growth} KiB");
-}
-
-#[track_caller]
-fn await_that(what: &str, mut holds: impl FnMut() -> bool) {
-    let start = Instant::now();
-    while !holds() {
-        assert!(start.elapsed() < PATIENCE, "never came about: {what}");
-        thread::sleep(Duration::from_millis(5));
+    // This process grows with what it must remember for the audit.
+    for ((name, before), after) in MEASURED.into_iter().zip(before).zip(after) {
+        println!("{name} held {before:?}, then {after:?}");
+        let growth = after.resident_kib.saturating_sub(before.resident_kib);
+        assert!(growth <= most, "{name} grew by {growth} KiB");
     }
 }
 
@@ -82,8 +89,8 @@ fn mishap(dice: &mut Dice) -> Mishap {
 
 impl Soak {
     fn start(folder: &Path) -> Self {
-        let instrument = Instrument::start();
-        let server = Server::start(folder, &instrument.address);
+        let witness = Arc::new(Witness::new());
+        let server = Server::start(folder, &witness.instrument.address);
         let (url, proxy) = (
             format!("http://{}", server.address),
             Proxy::before(server.address),
@@ -99,7 +106,8 @@ impl Soak {
             _ => mishap(&mut dice),
         });
         Self {
-            callers: Callers::of(instrument),
+            witness: witness.clone(),
+            callers: Callers::new(0, move |word| witness.hear(word)),
             server: server.into(),
             proxy,
             direct: Device::connect(url).unwrap(),
@@ -108,20 +116,17 @@ impl Soak {
         }
     }
 
-    fn usage(&self) -> [Usage; 2] {
-        [self.server.lock().unwrap().child.id(), process::id()].map(Usage::of)
-    }
-
     /// Lets everybody loose until `doses` have been made in all. Gives the number of kills.
     fn stage(&self, doses: u32, has_kills: bool) -> u32 {
         let Self {
+            witness,
             callers,
             proxy,
             direct,
             ..
         } = self;
         let address = self.server.lock().unwrap().address;
-        let progress = || callers.progress.load(SeqCst);
+        let progress = || witness.progress();
         // Trouble is paced by doses, so that a slow machine still gets some done.
         let await_doses = |dice: &mut Dice, most| {
             let due = doses.min(progress() + 1 + dice.below(most) as u32);
@@ -137,8 +142,8 @@ impl Soak {
         let roles: [&(dyn Fn(&mut Dice) + Sync); 9] = [
             &|dice| _ = callers.dose(&own, dice),
             &|dice| {
-                let told = callers.dose(&self.lab.device("doser").unwrap(), dice);
-                self.logged.lock().unwrap().push(told);
+                let tag = callers.dose(&self.lab.device("doser").unwrap(), dice);
+                self.logged.lock().unwrap().push(tag);
             },
             &|dice| {
                 let seed = dice.below(1 << 30) as u64;
@@ -155,14 +160,10 @@ impl Soak {
             &|dice| {
                 await_doses(dice, 30);
                 pause(dice, 10);
-                let seed = dice.below(1 << 30) as u64;
-                visit(&|device| callers.stop(device, &mut Dice::new(seed)));
+                visit(&|device| callers.stop(device));
             },
             &|dice| {
-                let is_latched = |state| matches!(state, DeviceState::Estop | DeviceState::Fault);
-                if direct.status().is_ok_and(|it| is_latched(it.state)) {
-                    callers.reset(direct);
-                }
+                callers.reset_if_latched(direct);
                 pause(dice, 20);
             },
             &|dice| loiter(address, dice),
@@ -170,7 +171,7 @@ impl Soak {
                 await_doses(dice, 5);
                 proxy.deliver_late();
                 match dice.below(15) {
-                    0 => callers.instrument.with(|facts| facts.is_flaky = true),
+                    0 => witness.instrument.with(|facts| facts.is_flaky = true),
                     1..4 => proxy.cut_streams(),
                     _ => {}
                 }
@@ -200,71 +201,15 @@ impl Soak {
         kills.into_inner().unwrap()
     }
 
-    fn audit_doses(&self) {
+    fn audit(&self, folder: &Path) {
         await_that("a stop is proved", || {
-            self.callers.reset(&self.direct);
-            self.direct
-                .estop("the end")
-                .is_ok_and(|it| it.report().stopped)
+            self.callers.reset_if_latched(&self.direct);
+            let stop = self.direct.estop("the end");
+            stop.is_ok_and(|it| it.report().stopped)
         });
-        let begun = self.callers.instrument.with(|facts| facts.begun.clone());
-        let told = self.callers.told.lock().unwrap();
-        let mut tally = HashMap::<_, u32>::new();
-        for (tag, outcome) in &told.doses {
-            let times = begun.get(tag).copied().unwrap_or_default();
-            let allowed = match outcome {
-                Outcome::Done => 1..=1,
-                Outcome::Refused | Outcome::Failed => 0..=0,
-                _ => 0..=1,
-            };
-            assert!(
-                allowed.contains(&times),
-                "{outcome:?} dose {tag} ran {times} times"
-            );
-            *tally.entry(format!("{outcome:?}")).or_default() += 1;
-        }
-        println!("doses: {tally:?}; {} proved stops", told.proofs);
-        assert!(tally.contains_key("Done"));
-    }
-
-    fn audit_methods(&self, folder: &Path) {
-        let told = self.callers.told.lock().unwrap();
-        for (version, dose) in &told.saves {
-            let method = MethodRef::new(METHOD).version(*version);
-            assert_eq!(self.direct.methods().params(Doser::DOSE, method), Ok(*dose));
-        }
-        let runs = folder.join(format!("package/methods/{METHOD}.runs.jsonl"));
-        let runs = fs::read_to_string(runs).unwrap();
-        let mut jobs = HashSet::new();
-        for run in runs
-            .lines()
-            .flat_map(serde_json::from_str::<serde_json::Value>)
-        {
-            assert!(jobs.insert(run["job"].to_string()), "recorded twice: {run}");
-        }
-        for job in &told.method_jobs {
-            assert!(jobs.contains(&format!("{job:?}")), "{job} is not recorded");
-        }
-        println!(
-            "{} saves; {} method runs",
-            told.saves.len(),
-            told.method_jobs.len()
-        );
-    }
-
-    fn audit_log(&self) {
-        let log = self.lab.runs().read(self.lab.run_id().unwrap()).unwrap();
-        assert_eq!(log.flaws, [""; 0]);
-        let effects = log.effects();
-        let lines: HashMap<_, _> = effects
-            .map(|(request, end)| (request.input["tag"].as_u64(), end.map(|it| it.outcome)))
-            .collect();
-        for (tag, outcome) in self.logged.lock().unwrap().iter() {
-            let line = lines.get(&Some(u64::from(*tag))).copied().flatten();
-            // The lab watches a job too, and may hear of its end just before a kill.
-            let agrees = line.is_some_and(|it| it == *outcome || *outcome == Outcome::Unknown);
-            assert!(agrees, "{outcome:?} dose {tag} is logged as {line:?}");
-        }
-        println!("{} lines in the run log", log.entries.len());
+        self.witness.audit_doses();
+        self.witness.audit_methods(&self.direct, folder);
+        let logged = self.logged.lock().unwrap().clone();
+        self.witness.audit_logs(self.lab.home(), logged);
     }
 }

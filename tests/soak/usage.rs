@@ -29,3 +29,21 @@ impl Usage {
         self.threads <= earlier.threads + 8 && self.files <= earlier.files + 8
     }
 }
+
+/// The parent of a process that has not ended.
+fn parent(process: u32) -> Option<u32> {
+    let stat = fs::read_to_string(format!("/proc/{process}/stat")).ok()?;
+    let mut fields = stat.rsplit_once(')')?.1.split_whitespace();
+    fields.next().filter(|state| *state != "Z")?;
+    fields.next()?.parse().ok()
+}
+
+pub fn is_alive(process: u32) -> bool {
+    parent(process).is_some()
+}
+
+pub fn children(process: u32) -> Vec<u32> {
+    let entries = fs::read_dir("/proc").unwrap().flatten();
+    let all = entries.filter_map(|entry| entry.file_name().to_str()?.parse().ok());
+    all.filter(|it| parent(*it) == Some(process)).collect()
+}

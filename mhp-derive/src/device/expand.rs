@@ -90,10 +90,10 @@ fn checked_link(device: &Device) -> TokenStream {
 fn impls(
     device: &Device,
     items: &TokenStream,
-    link: &TokenStream,
+    checked_link: &TokenStream,
     bindings: &TokenStream,
 ) -> TokenStream {
-    let ident = &device.input.ident;
+    let (ident, link) = (&device.input.ident, link(device));
     let (parameters, arguments, conditions) = device.input.generics.split_for_impl();
     quote! {
         #[automatically_derived]
@@ -104,7 +104,10 @@ fn impls(
         #[automatically_derived]
         #[diagnostic::do_not_recommend]
         impl #parameters ::mhp::Driver for #ident #arguments #conditions {
+            #[cfg(doc)]
             type Link = #link;
+            #[cfg(not(doc))]
+            type Link = #checked_link;
 
             fn bindings(&self) -> ::mhp::driver::Bindings<Self> {
                 #bindings

@@ -100,7 +100,7 @@ fn values_at_every_bound_are_accepted() {
     let numbers = r#"[9007199254740991,-9007199254740991,9.9e37,"\"100000000000000000000"]"#;
     let key = format!(r#"{{"{}":0}}"#, "µ".repeat(128));
     let widest = [array(65_536, "0"), nodes(262_144), object(128)];
-    let long = format!(r#"["a","{}"]"#, r#"µ\"\n\ud83e\uddea"#.repeat(9999));
+    let long = format!(r#"["a","{}"]"#, r#"µ\"\n\ud83e\uddea"#.repeat(60_000));
     for value in [numbers.into(), key, nested(14), long]
         .into_iter()
         .chain(widest)

@@ -5,8 +5,10 @@ use std::borrow::Cow;
 use super::StdioBudget;
 use super::budget::within;
 
-/// A buffer that grew past this is given away with its frame.
+/// A buffer that grew past this is given back once its frame ends.
 const KEPT_CAPACITY: usize = 64 << 10;
+/// A longer frame is handed on with its buffer, for its reader to reuse.
+const LONGEST_LENT: usize = 1 << 20;
 
 #[derive(Default)]
 pub(super) struct Frames {
@@ -34,7 +36,7 @@ impl Frames {
             within!(budget, frame_bytes, frame.len())?;
             // The text and its decoded copy exist together.
             within!(budget, retained_bytes, held() + 2 * frame.len())?;
-            if self.partial.len() > KEPT_CAPACITY {
+            if self.partial.len() > LONGEST_LENT {
                 self.partial.truncate(frame.len());
                 accept(std::mem::take(&mut self.partial).into())?;
             } else {

@@ -10,6 +10,8 @@ use serde_json::Value;
 
 use crate::controlled::envelope;
 
+/// Between escapes, this many bytes are copied faster one by one.
+const SHORT_RUN: usize = 16;
 const MALFORMED: &str = "a string holds a control character or a wrong escape, or is not UTF-8";
 
 /// Reads a long `frame` as [`envelope::parse`] does.
@@ -33,40 +35,37 @@ pub(super) fn parse(frame: Vec<u8>) -> Result<Value, String> {
 
 /// Where each string lies, without its quotes.
 fn strings(json: &[u8]) -> impl Iterator<Item = Range<usize>> {
-    let mut end = 0;
-    std::iter::from_fn(move || {
-        let start = end + memchr::memchr(b'"', &json[end..])? + 1;
-        end = start;
-        loop {
-            end += memchr::memchr2(b'"', b'\\', json.get(end..)?)? + 1;
-            if json[end - 1] == b'"' {
-                return Some(start..end - 1);
-            }
-            end += 1;
-        }
-    })
+    let backslashes = |at: usize| json[..at].iter().rev().take_while(|b| **b == b'\\').count();
+    let mut quotes = memchr::memchr_iter(b'"', json).filter(move |at| backslashes(*at) % 2 == 0);
+    std::iter::from_fn(move || Some(quotes.next()? + 1..quotes.next()?))
 }
 
-/// Decodes the string at `left` to the front of the buffer. No escape is shorter than its meaning.
-fn unescape(mut bytes: Vec<u8>, mut left: Range<usize>) -> Option<String> {
-    let lowest = bytes[left.clone()].iter().fold(u8::MAX, |a, b| a.min(*b));
-    if lowest < b' ' {
+/// Decodes the string at `text` to the front of the buffer. No escape is shorter than its meaning.
+fn unescape(mut buffer: Vec<u8>, text: Range<usize>) -> Option<String> {
+    let bytes = &mut buffer[..text.end];
+    if bytes[text.start..].iter().fold(u8::MAX, |a, b| a.min(*b)) < b' ' {
         return None;
     }
-    let mut length = 0;
-    loop {
-        let plain = memchr::memchr(b'\\', &bytes[left.clone()]).unwrap_or(left.len());
-        bytes.copy_within(left.start..left.start + plain, length);
-        (length, left.start) = (length + plain, left.start + plain);
-        if left.is_empty() {
-            bytes.truncate(length);
-            bytes.shrink_to_fit();
-            return String::from_utf8(bytes).ok();
-        }
-        let (character, spelt) = escape(&bytes[left.clone()])?;
-        length += character.encode_utf8(&mut bytes[length..]).len();
-        left.start += spelt;
+    let (mut from, mut to, mut plain_since) = (text.start, 0, text.start);
+    while let Some(&byte) = bytes.get(from) {
+        let (read, written) = if byte == b'\\' {
+            let (character, length) = escape(&bytes[from..])?;
+            plain_since = from + length;
+            (length, character.encode_utf8(&mut bytes[to..]).len())
+        } else if from - plain_since < SHORT_RUN {
+            bytes[to] = byte;
+            (1, 1)
+        } else {
+            let rest = &bytes[from..];
+            let length = memchr::memchr(b'\\', rest).unwrap_or(rest.len());
+            bytes.copy_within(from..from + length, to);
+            (length, length)
+        };
+        (from, to) = (from + read, to + written);
     }
+    buffer.truncate(to);
+    buffer.shrink_to_fit();
+    String::from_utf8(buffer).ok()
 }
 
 /// The meaning and the length of the escape that `text` starts with.
@@ -84,9 +83,11 @@ fn escape(text: &[u8]) -> Option<(char, usize)> {
         b'r' => '\r',
         b't' => '\t',
         _ => {
-            let units = [0, 6].into_iter().map_while(unit);
-            let character = char::decode_utf16(units).next()?.ok()?;
-            return Some((character, 6 * character.len_utf16()));
+            let first = unit(0)?;
+            if let Some(character) = char::from_u32(first.into()) {
+                return Some((character, 6));
+            }
+            return Some((char::decode_utf16([first, unit(6)?]).next()?.ok()?, 12));
         }
     };
     Some((character, 2))

@@ -147,6 +147,10 @@ fn a_refused_save_writes_nothing() {
             "{project, name, version}",
         ),
         (json!({"params": {"deep": deep}}), "64 deep"),
+        (
+            json!({"params": {"wide": vec![json!({"a": 0}); 125_000]}}),
+            "125000 mappings",
+        ),
         (json!({"notes": "x".repeat(4 << 20)}), "4 MiB"),
     ] {
         refused(

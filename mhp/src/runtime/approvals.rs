@@ -52,8 +52,8 @@ impl Approvals {
             Some(proposal) if proposal.made.elapsed() < ttl => Ok(&proposal.digest),
             Some(_) => Err(required("this approval has expired; ask the person again")),
             None => Err(required(
-                "this approval is spent, was revoked by a stop, or is not this session's; \
-                 ask the person again",
+                "this approval is spent, has lapsed, was revoked by a stop, or is not this \
+                 session's; ask the person again",
             )),
         }
     }

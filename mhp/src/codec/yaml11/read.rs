@@ -12,6 +12,10 @@ use crate::codec::libyaml::{space_after_tags, tag_directive};
 const DEEPEST: usize = 64;
 /// How many bytes anchors and aliases may copy in one document.
 const MOST_COPIED: usize = 16 << 20;
+/// As many as one frame of the wire can hold. Empty ones cost nothing, and are not counted.
+const MOST_MAPPINGS: usize = 125_000;
+/// What a mapping takes for its first member.
+const MAPPING_BYTES: usize = 640;
 /// The parser panics on a block scalar or an escape that runs into the end of the input, so a last
 /// line is lent a break. This one is never folded, and so can be taken back.
 const LENT_BREAK: char = '\u{2028}';
@@ -58,6 +62,7 @@ fn read_text(mut text: String, takes_bare_tags: bool) -> Result<Value, Unreadabl
         line: 0,
         anchors: HashMap::new(),
         copied: 0,
+        mappings: 0,
         takes_bare_tags,
     };
     reader.parser.set_input(text.as_bytes());
@@ -76,6 +81,7 @@ struct Reader<'a> {
     line: usize,
     anchors: HashMap<String, Value>,
     copied: usize,
+    mappings: usize,
     /// A tag may have no value.
     takes_bare_tags: bool,
 }
@@ -216,6 +222,12 @@ impl Reader<'_> {
                 members.entry(key).or_insert(value);
             }
         }
+        self.mappings += usize::from(!members.is_empty());
+        if self.mappings > MOST_MAPPINGS {
+            return Err(format!(
+                "there are more than {MOST_MAPPINGS} mappings; use fewer"
+            ));
+        }
         Ok(members.into())
     }
 }
@@ -281,6 +293,7 @@ fn weigh(value: &Value, depth: usize) -> Result<usize, String> {
         Value::Object(members) => members
             .iter()
             .map(|(key, member)| Ok(key.len() + weigh(member, depth + 1)?))
+            .chain([Ok(MAPPING_BYTES)])
             .sum(),
         _ => Ok(0),
     };

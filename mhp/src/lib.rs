@@ -50,6 +50,7 @@
 //!
 //! The repository's `docs` folder is the manual.
 
+#![warn(missing_debug_implementations)]
 // The core holds the little that only a feature calls. The build with every feature finds what is dead.
 #![cfg_attr(
     not(all(feature = "cli", feature = "http")),
@@ -58,6 +59,17 @@
 
 // The derives name `::mhp`, and this crate uses them too.
 extern crate self as mhp;
+
+/// Implements `Debug` as the type's name alone, with no bound beyond the type's own.
+macro_rules! opaque_debug {
+    ($name:ident $(<$($parameter:tt $(: $bound:path)?),+>)?) => {
+        impl$(<$($parameter $(: $bound)?),+>)? std::fmt::Debug for $name$(<$($parameter),+>)? {
+            fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+                f.debug_struct(stringify!($name)).finish_non_exhaustive()
+            }
+        }
+    };
+}
 
 #[cfg(feature = "cli")]
 #[doc(hidden)]
@@ -97,3 +109,10 @@ pub use rpc::Remote;
 pub use rpc::http;
 pub use serde_json;
 pub use shape::{Json, Schema};
+
+/// What the derives' output names. It is no part of the public API.
+#[doc(hidden)]
+pub mod __derive {
+    pub use crate::driver::derived::*;
+    pub use crate::shape::derived::*;
+}

@@ -1,4 +1,4 @@
-use mhp::controlled::gates::{Claims, Disagreements, MOST_SOURCE_BYTES};
+use mhp::controlled::gates::{Claims, Disagreements};
 use mhp::controlled::{
     CommandKey, Declaration, Effectful, Inline, ReadOnly, SourcePin, Text, Tool,
 };
@@ -282,7 +282,7 @@ fn a_file_that_cannot_be_read_with_certainty_fails() {
     }
     for (source, words) in [
         (vec![b'#', 0xff], "not UTF-8"),
-        (vec![b'#'; MOST_SOURCE_BYTES + 1], "is over"),
+        (vec![b'#'; (1 << 20) + 1], "is over"),
     ] {
         assert_fails(check(&declared(&source), source), words);
     }

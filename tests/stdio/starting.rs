@@ -6,7 +6,7 @@ use std::process::Command;
 use std::sync::mpsc;
 use std::{env, io, thread};
 
-use mhp::controlled::stdio::{OwnedStdioTransport, OwnerState, StdioBudget, ThreadWork};
+use mhp::controlled::stdio::{OwnedStdioTransport, OwnerState, StdioBudget};
 use mhp::controlled::{Lane, Peer};
 use serde_json::json;
 
@@ -14,7 +14,7 @@ use crate::puppet::{Act, OK, WELCOME, say};
 use crate::rig::{Rig, assert_not_sent, is_running, list, private_directory, until};
 
 pub fn starting_with(
-    start: impl Fn(&str, ThreadWork) -> io::Result<()> + Send + Sync + 'static,
+    start: impl Fn(&str, Box<dyn FnOnce() + Send>) -> io::Result<()> + Send + Sync + 'static,
 ) -> Rig {
     let directory = private_directory();
     let budget = StdioBudget::default();

@@ -52,7 +52,7 @@ pub(super) fn implementation(device: &Device) -> TokenStream {
 
 /// Reports `errors`, and gives the link and the keys types that add none wherever they are used.
 pub(super) fn stub(device: &Device, errors: &TokenStream) -> TokenStream {
-    let unknown = |ty| quote!(::mhp::driver::derived::Checked<#ty, __FAILED>);
+    let unknown = |ty| quote!(::mhp::__derive::Checked<#ty, __FAILED>);
     let (visibility, key) = (&device.input.vis, unknown(quote!(())));
     let fields = device.capabilities.iter().map(|it| it.field);
     let names = (fields.chain(device.unreadable.iter().copied())).map(key_name);
@@ -76,7 +76,7 @@ fn link(device: &Device) -> TokenStream {
 
 /// So that a wrong link is one error, and not one more for each template and handler.
 fn checked_link(device: &Device) -> TokenStream {
-    let (link, derived) = (link(device), quote!(::mhp::driver::derived));
+    let (link, derived) = (link(device), quote!(::mhp::__derive));
     let check = match device.has_templates() {
         true => quote!(is_text_link),
         false => quote!(is_link),

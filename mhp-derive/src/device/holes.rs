@@ -31,7 +31,7 @@ pub(super) fn assertions(capability: &Capability) -> TokenStream {
         let message = format!("`{{{name}}}` {fault} as serde spells it");
         // A length is worked out by `cargo check`, which a `const` block is not.
         quote_spanned! {command.span()=>
-            let _: [(); match ::mhp::driver::derived::may_fill(#fields, #name) {
+            let _: [(); match ::mhp::__derive::may_fill(#fields, #name) {
                 true => 0,
                 false => ::core::panic!("{}", #message),
             }];

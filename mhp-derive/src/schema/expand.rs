@@ -33,7 +33,7 @@ pub(super) fn implementation(item: &Item) -> TokenStream {
         #constant
 
         fn shape() -> ::mhp::shape::Shape {
-            ::mhp::shape::derived::bounded::<Self>(|| #shape #keys #(.notes(#notes))*)
+            ::mhp::__derive::bounded::<Self>(|| #shape #keys #(.notes(#notes))*)
         }
     };
     impl_schema(item.input, &bounded_generics(item), &items)
@@ -75,7 +75,7 @@ fn bounded_generics(item: &Item) -> Generics {
     for Field { ty, about, .. } in item.fields() {
         conditions.push(parse_quote!(#ty: ::mhp::Schema));
         if about.serde.default.is_some() || shared.is_some() {
-            conditions.push(parse_quote!(#ty: ::mhp::shape::derived::Serialize));
+            conditions.push(parse_quote!(#ty: ::mhp::__derive::Serializable));
         }
         if let Some(Fallback::Trait) = about.serde.default {
             conditions.push(parse_quote!(#ty: ::core::default::Default));
@@ -101,7 +101,7 @@ fn payload(payload: &Payload, tag: Option<TokenStream>, owner: &Serde) -> TokenS
 
 fn object(fields: impl IntoIterator<Item = TokenStream>) -> TokenStream {
     let fields = fields.into_iter();
-    quote!(::mhp::shape::derived::object([#(#fields),*]))
+    quote!(::mhp::__derive::object([#(#fields),*]))
 }
 
 fn refinements(about: &About) -> TokenStream {
@@ -117,7 +117,7 @@ fn field(field: &Field, owner: &Serde) -> TokenStream {
         about,
     } = field;
     let refinements = refinements(about);
-    let plain = quote!(::mhp::shape::derived::field::<#ty>(#name, |__shape| __shape #refinements));
+    let plain = quote!(::mhp::__derive::field::<#ty>(#name, |__shape| __shape #refinements));
     let default = match (&about.serde.default, &owner.default) {
         _ if about.keys.find("default").is_some() => return plain,
         (None, None) => return plain,
@@ -128,7 +128,7 @@ fn field(field: &Field, owner: &Serde) -> TokenStream {
             quote!(<Self as ::core::default::Default>::default().#member)
         }
     };
-    quote_spanned!(ty.span()=> ::mhp::shape::derived::serde_default::<#ty>(#plain, &#default))
+    quote_spanned!(ty.span()=> ::mhp::__derive::serde_default::<#ty>(#plain, &#default))
 }
 
 fn enumeration(variants: &[Variant], serde: &Serde) -> TokenStream {
@@ -137,14 +137,14 @@ fn enumeration(variants: &[Variant], serde: &Serde) -> TokenStream {
         .partition(|variant| is_bare_name(variant, serde));
     let strings = (!names.is_empty()).then(|| {
         let names = names.iter().map(|variant| &variant.name);
-        quote!(::mhp::shape::derived::names(&[#(#names),*]))
+        quote!(::mhp::__derive::names(&[#(#names),*]))
     });
     match strings {
         Some(strings) if objects.is_empty() => strings,
         _ => {
             let objects = objects.iter().map(|variant| tagged(variant, serde));
             let shapes = strings.into_iter().chain(objects);
-            quote!(::mhp::shape::derived::union([#(#shapes),*]))
+            quote!(::mhp::__derive::union([#(#shapes),*]))
         }
     }
 }
@@ -157,8 +157,8 @@ fn is_bare_name(variant: &Variant, serde: &Serde) -> bool {
 /// A variant that serde writes as an object. Its first field tells it from the others.
 fn tagged(variant: &Variant, serde: &Serde) -> TokenStream {
     let name = &variant.name;
-    let required = |key, shape| quote!(::mhp::shape::derived::required(#key, #shape));
-    let tag = |key| required(key, quote!(::mhp::shape::derived::names(&[#name])));
+    let required = |key, shape| quote!(::mhp::__derive::required(#key, #shape));
+    let tag = |key| required(key, quote!(::mhp::__derive::names(&[#name])));
     let contents = |tag| payload(&variant.payload, tag, &variant.about.serde);
     let shape = match (&serde.tag, &serde.content, &variant.payload) {
         (None, ..) => object([required(name, contents(None))]),

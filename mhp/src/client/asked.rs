@@ -29,6 +29,8 @@ pub struct Asked<D, Y, R = Rules> {
     types: PhantomData<fn(D, Y, R)>,
 }
 
+opaque_debug!(Asked<D, Y, R>);
+
 /// Reads what a finished request gives.
 pub trait Decode: Yield {
     fn decode(result: &Value) -> Result<Self::Output, Error>;

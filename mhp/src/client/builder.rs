@@ -1,6 +1,5 @@
 //! Starting a device in this process.
 
-use std::fmt;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -21,6 +20,8 @@ pub struct Builder<D: Driver> {
     overlay: Option<PathBuf>,
     pub(crate) options: Options,
 }
+
+opaque_debug!(Builder<D: Driver>);
 
 impl<D: Driver> Device<D> {
     /// Prepares to run `driver` in this process.
@@ -122,11 +123,5 @@ impl<D: Driver> Builder<D> {
         let declared = mount.descriptor().clone();
         let bound = package::bind(declared, self.package.transpose()?, self.overlay.as_deref())?;
         Ok((mount, bound))
-    }
-}
-
-impl<D: Driver> fmt::Debug for Builder<D> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Builder").finish_non_exhaustive()
     }
 }

@@ -50,6 +50,8 @@ pub(crate) struct Custody {
 /// What a device's `Control` holds.
 pub struct Right<D>(pub(super) Device<D>);
 
+opaque_debug!(Right<D>);
+
 impl<D: Driver> Target for D {
     type Right = Right<D>;
 }

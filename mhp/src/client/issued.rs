@@ -26,6 +26,8 @@ pub struct Issued<D, Y, R = Rules> {
     types: PhantomData<fn(D, Y, R)>,
 }
 
+opaque_debug!(Issued<D, Y, R>);
+
 #[derive(Debug, Default)]
 pub(super) struct Record {
     trail: Trail,

@@ -90,6 +90,7 @@ pub struct ToolSpec {
 /// A tool's complete result.
 #[derive(Clone, Debug, Serialize)]
 #[serde(tag = "kind", rename_all = "lowercase")]
+#[non_exhaustive]
 pub enum Output {
     /// Text, given inline.
     Text {
@@ -191,6 +192,7 @@ pub struct CommandSpec {
 /// How an action's parameters become its tool's arguments. One that is left out stays out.
 #[derive(Clone, Debug, Serialize)]
 #[serde(rename_all = "lowercase")]
+#[non_exhaustive]
 pub enum Route {
     /// As they are.
     Unchanged,

@@ -39,6 +39,7 @@ impl ApprovalRule for NeedsApproval {
 }
 
 /// A number of argument maps.
+#[derive(Debug)]
 pub struct Maps<const N: usize>;
 
 #[diagnostic::on_unimplemented(

@@ -130,7 +130,7 @@ pub enum Method {
 }
 
 /// Each lane holds one pending request.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Lane {
     /// Discovery, commands and reads.
     Ordinary,
@@ -151,7 +151,7 @@ impl RequestId {
     }
 
     /// Reads the wire form, and no other spelling.
-    pub fn parse(text: &str) -> Option<Self> {
+    pub(crate) fn parse(text: &str) -> Option<Self> {
         let is_digit = |byte| matches!(byte, b'0'..=b'9' | b'a'..=b'f');
         let is_wire_form = text.len() == 32 && text.bytes().all(is_digit);
         let number = u128::from_str_radix(text, 16).ok();

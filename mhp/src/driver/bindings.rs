@@ -57,6 +57,8 @@ pub struct Bindings<D: Driver> {
     pub(super) problems: Vec<String>,
 }
 
+opaque_debug!(Bindings<D: Driver>);
+
 pub(super) struct SignalHandlers<D: Driver> {
     /// Without one, the cell serves it.
     pub(super) read: Option<ReadFn<D>>,
@@ -88,6 +90,7 @@ pub(super) struct ActionHandlers<D: Driver> {
 }
 
 /// How a driver tells that its instrument has stopped.
+#[must_use]
 pub struct Observation<D: Driver> {
     pub(super) read: Option<StopFn<D, bool>>,
     pub(super) patience: Duration,
@@ -95,14 +98,22 @@ pub struct Observation<D: Driver> {
     pub(super) problem: Option<String>,
 }
 
+opaque_debug!(Observation<D: Driver>);
+
 /// The signal that was just bound, for further say.
 pub struct SignalBinding<'a, D: Driver>(&'a mut Bindings<D>, usize);
+
+opaque_debug!(SignalBinding<'a, D: Driver>);
 
 /// The setting that was just bound, for further say.
 pub struct SettingBinding<'a, D: Driver>(pub(super) &'a mut Bindings<D>, pub(super) usize);
 
+opaque_debug!(SettingBinding<'a, D: Driver>);
+
 /// The action that was just bound, for further say.
 pub struct ActionBinding<'a, D: Driver>(pub(super) &'a mut ActionHandlers<D>);
+
+opaque_debug!(ActionBinding<'a, D: Driver>);
 
 impl<D: Driver> Observation<D> {
     /// By asking it. An answer counts only if `read` made an exchange on the link.

@@ -34,6 +34,8 @@ pub struct Job {
     pub(crate) run: u64,
 }
 
+opaque_debug!(Job);
+
 impl Job {
     /// Reports how far the job has come, from 0 to 1.
     pub fn progress(&self, fraction: f64) {

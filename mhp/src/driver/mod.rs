@@ -5,8 +5,7 @@
 
 mod acknowledge;
 mod bindings;
-#[doc(hidden)]
-pub mod derived;
+pub(crate) mod derived;
 mod fields;
 mod job;
 mod keys;
@@ -45,6 +44,7 @@ pub trait Driver: Send + Sync + Sized + 'static {
     type Link: crate::link::Link;
 
     /// Whether a typed request leaves out each parameter that is `None`, and does not send null.
+    #[doc(hidden)]
     const OMITS_NONE: bool = false;
 
     /// Its capabilities. Called once, before the device starts.

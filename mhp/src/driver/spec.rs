@@ -124,7 +124,9 @@ pub struct SafetySpec {
 }
 
 /// Who may cause an effect, from loosest to strictest.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize,
+)]
 #[serde(rename_all = "lowercase")]
 pub enum Approval {
     /// An agent may act.
@@ -137,7 +139,9 @@ pub enum Approval {
 }
 
 /// The worst plausible harm.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize,
+)]
 pub enum Risk {
     /// Data only.
     #[default]
@@ -153,6 +157,7 @@ pub enum Risk {
 /// Who answers a signal.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
+#[non_exhaustive]
 pub enum Source {
     /// The driver.
     #[default]
@@ -166,6 +171,7 @@ pub enum Source {
 /// What happens when the lease's holder falls silent.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
+#[non_exhaustive]
 pub enum WatchdogAction {
     /// The device is stopped.
     #[default]

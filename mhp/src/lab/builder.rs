@@ -1,7 +1,6 @@
 //! Opening a lab.
 
 use std::collections::BTreeMap;
-use std::fmt;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
@@ -24,6 +23,8 @@ pub struct Builder {
     timeout: Duration,
     guests: Vec<(String, Source)>,
 }
+
+opaque_debug!(Builder);
 
 impl Lab {
     /// Opens the lab in `$MHP_HOME`. No device is started or reached yet.
@@ -101,11 +102,5 @@ impl Builder {
         let run = site.enrol(Run::lasting(site.fleet.home(), &self.name));
         let stay = Arc::new(Stay(site.clone()));
         Ok(Lab { stay, site, run })
-    }
-}
-
-impl fmt::Debug for Builder {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Builder").finish_non_exhaustive()
     }
 }

@@ -116,6 +116,7 @@ impl Lab {
     ///
     /// A stop of the lab, or of a device that the run has used, ends the run: every later effect of
     /// it is refused, a reset too.
+    #[must_use = "the run ends when this is dropped"]
     pub fn run(&self, name: &str) -> Self {
         match self.is_plan() {
             true => self.clone(),
@@ -125,6 +126,7 @@ impl Lab {
 
     /// The same lab for a rehearsal. Reads are real. Effects, saves and stops become
     /// [`steps`](Self::steps), nobody is asked to confirm, and nothing is logged.
+    #[must_use = "only what goes through the plan is rehearsed"]
     pub fn plan(&self) -> Self {
         self.with(Run::planned())
     }

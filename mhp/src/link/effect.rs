@@ -20,8 +20,12 @@ type Answer<E, L> = <<E as Carried<L>>::Yields as Yield>::Output;
 /// An effect on a link, before it is issued.
 pub struct Effect<E>(pub(crate) E);
 
+opaque_debug!(Effect<E>);
+
 /// An effect on a link, once it is issued.
 pub struct Exchange<Y: Yield>(Option<Advance<Y>>);
+
+opaque_debug!(Exchange<Y: Yield>);
 
 impl<L: Link, E: Carried<L>> Request<Control<L>> for Effect<E> {
     type Flight = Exchange<E::Yields>;

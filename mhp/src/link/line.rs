@@ -27,6 +27,8 @@ pub struct Line<D = Plain> {
     dialect: PhantomData<fn() -> D>,
 }
 
+opaque_debug!(Line<D>);
+
 impl<D: Dialect> Line<D> {
     /// Runs `request`, which sends `text`, with the line open, in step and ours.
     fn exchange<T>(

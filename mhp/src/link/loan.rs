@@ -75,9 +75,13 @@ pub struct Reader<L> {
     answered: AtomicBool,
 }
 
+opaque_debug!(Reader<L>);
+
 /// A link as the stop gets it. It works while an ordinary exchange is blocked, and its commands
 /// need no `Control`, because a stop may be repeated.
 pub struct Stopper<L>(Reader<L>);
+
+opaque_debug!(Stopper<L>);
 
 /// One exchange's dealings with the runtime.
 pub struct Permit<'a> {
@@ -90,6 +94,8 @@ pub struct Permit<'a> {
     /// The effect is no longer in flight, though its exchange goes on.
     has_landed: bool,
 }
+
+opaque_debug!(Permit<'a>);
 
 /// How an effect's exchange ended.
 pub(super) enum Exchanged<T> {

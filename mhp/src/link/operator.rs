@@ -24,6 +24,8 @@ pub struct Operator {
     waiting: Mutex<HashMap<Arc<str>, Option<Answer>>>,
 }
 
+opaque_debug!(Operator);
+
 struct Answer {
     done: bool,
     notes: Option<String>,
@@ -32,9 +34,11 @@ struct Answer {
 }
 
 /// An instruction that waits for the operator.
+#[derive(Debug)]
 pub struct Ask(String);
 
 /// An instruction that does not wait.
+#[derive(Debug)]
 pub struct Tell(String);
 
 impl Target for Operator {

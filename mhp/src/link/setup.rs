@@ -4,6 +4,7 @@ use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
 /// The layers of a link's configuration, merged: the driver's, the package's, then `--link`.
+#[derive(Debug)]
 pub struct Setup(pub(crate) Map<String, Value>);
 
 impl Setup {

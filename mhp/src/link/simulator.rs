@@ -13,6 +13,8 @@ type Respond = dyn FnMut(&str) -> Option<String> + Send;
 /// A simulated instrument, to put under a real driver in place of its port.
 pub struct Simulator(Arc<Mutex<Respond>>);
 
+opaque_debug!(Simulator);
+
 impl Simulator {
     /// `respond` takes each line that the driver sends, and gives the reply if it has one.
     pub fn new(respond: impl FnMut(&str) -> Option<String> + Send + 'static) -> Self {

@@ -84,6 +84,7 @@ impl<L: TextLink> Control<L> {
 }
 
 /// A command's text, and how its reply is read if it has one.
+#[derive(Debug)]
 pub struct Command<P = ()> {
     text: String,
     timeout: Option<Duration>,
@@ -92,6 +93,8 @@ pub struct Command<P = ()> {
 
 /// Reads a command's reply.
 pub struct Parse<F>(F);
+
+opaque_debug!(Parse<F>);
 
 type Typed<T> = Parse<fn(&str) -> Result<T, Fault>>;
 

@@ -33,6 +33,8 @@ pub trait Sdk: Send + Sized + 'static {
 /// Opens an [`Sdk`] in place of [`Sdk::open`], for tests and simulators. Made from a closure.
 pub struct Opener<S>(Box<dyn Fn() -> Result<S, Fault> + Send + Sync>);
 
+opaque_debug!(Opener<S>);
+
 impl<S, F: Fn() -> Result<S, Fault> + Send + Sync + 'static> From<F> for Opener<S> {
     fn from(open: F) -> Self {
         Self(Box::new(open))
@@ -49,6 +51,8 @@ pub struct Vendor<S> {
     protective: Mutex<Option<S>>,
     connected: AtomicBool,
 }
+
+opaque_debug!(Vendor<S>);
 
 impl<S: Sdk> Vendor<S> {
     fn call<T>(
@@ -142,6 +146,8 @@ impl<S: Sdk> Control<Vendor<S>> {
 
 /// A vendor call that has not been made.
 pub struct Call<F, T>(Option<F>, PhantomData<fn() -> T>);
+
+opaque_debug!(Call<F, T>);
 
 impl<S: Sdk, T, F: FnOnce(&mut S) -> Result<T, Fault>> Carried<Vendor<S>> for Call<F, T> {
     type Yields = Gives<T>;

@@ -24,6 +24,8 @@ pub struct Wire<'a, 'p> {
     skips_sync: bool,
 }
 
+opaque_debug!(Wire<'a, 'p>);
+
 /// What came of waiting for a frame.
 enum Heard {
     Nothing,

@@ -15,6 +15,7 @@ use crate::record::Error;
 
 /// Something in a `methods/` folder that breaks the rules.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct Problem {
     /// The file or folder, starting with the root that was checked.
     pub path: PathBuf,

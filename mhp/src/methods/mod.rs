@@ -45,5 +45,3 @@ pub use run::{MethodRef, Resolved, Run, Selection};
 pub(crate) use save::rehearse_save;
 pub use save::{Retired, Saved};
 pub use store::Store;
-
-pub use crate::record::Provenance;

@@ -97,6 +97,7 @@ pub enum Status {
 
 /// A device's word that a method's parameters passed its gate.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct Validated {
     /// When: Unix seconds from a device, though a file may hold a date.
     pub at: Value,
@@ -120,6 +121,7 @@ pub struct Source {
 /// The kind of a [`Source`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum SourceKind {
     /// A file from the instrument's own software.
     VendorFile,

@@ -132,6 +132,7 @@ pub struct Selection {
 
 /// An invocation's parameters once its method is applied. They have yet to pass the action's gate.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct Resolved {
     /// The method's parameters, then its overrides, then the explicit ones; later keys win.
     pub params: Value,

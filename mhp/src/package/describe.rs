@@ -50,8 +50,9 @@ const LEADING_KEYS: [&str; 17] = [
 ];
 
 /// How much of a description to give.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
+#[non_exhaustive]
 pub enum Tier {
     /// Identity, state and the names of the capabilities.
     Card,

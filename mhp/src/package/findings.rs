@@ -8,7 +8,7 @@ use serde::Serialize;
 const MAX_FINDINGS: usize = 500;
 
 /// Whether a [`Finding`] stops a package from loading.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Severity {
     /// It does.
@@ -123,7 +123,7 @@ impl Findings {
     }
 
     /// How many are of this severity.
-    pub fn count(&self, severity: Severity) -> usize {
+    pub(crate) fn count(&self, severity: Severity) -> usize {
         self.iter()
             .filter(|finding| finding.severity == severity)
             .count()

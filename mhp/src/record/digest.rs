@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 use std::fmt;
+use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
@@ -50,6 +51,14 @@ impl Digest {
 fn hash(operation: Operation, name: &str, input: &Value, method: &Value) -> String {
     let request = json!({"operation": operation, "name": name, "input": input, "method": method});
     format!("sha256:{}", canonical::hex(&canonical::sha256(&request)))
+}
+
+impl Eq for Digest {}
+
+impl Hash for Digest {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.text().hash(state);
+    }
 }
 
 impl PartialEq for Digest {

@@ -20,7 +20,7 @@ struct Details {
 }
 
 /// The kind of an [`Error`]. Each is one error code on the wire.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 #[repr(i32)]
 pub enum ErrorKind {

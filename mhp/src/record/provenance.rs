@@ -7,6 +7,7 @@ use serde_json::{Map, Value};
 
 /// Names the exact parameters behind a result: one version of a method, and what was changed.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct Provenance {
     /// The project that owns the method.
     pub project: String,

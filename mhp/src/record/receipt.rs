@@ -47,8 +47,9 @@ pub struct Receipt {
 }
 
 /// The requests that can cause an effect.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
+#[non_exhaustive]
 pub enum Operation {
     /// Write a setting.
     Write,
@@ -61,7 +62,7 @@ pub enum Operation {
 }
 
 /// How a request ended.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Outcome {
     /// It ran to its end.
@@ -85,7 +86,7 @@ impl Receipt {
 
 impl Operation {
     /// The method of the protocol that asks for it.
-    pub fn method(self) -> &'static str {
+    pub(crate) fn method(self) -> &'static str {
         match self {
             Self::Write => "settings/write",
             Self::Invoke => "actions/invoke",
@@ -100,7 +101,7 @@ impl Operation {
     }
 
     /// The operation's name in a receipt.
-    pub fn as_str(self) -> &'static str {
+    pub(crate) fn as_str(self) -> &'static str {
         match self {
             Self::Write => "write",
             Self::Invoke => "invoke",

@@ -1,6 +1,5 @@
 //! Some of it may have left.
 
-use std::fmt;
 use std::time::Duration;
 
 use super::{Advance, Fenced, Flight, Retired, RunError, Yield};
@@ -12,6 +11,8 @@ pub struct Pending<H, F> {
     pub(crate) flight: F,
     pub(crate) holder: H,
 }
+
+opaque_debug!(Pending<H, F>);
 
 /// Where a request stands now.
 #[derive(Debug)]
@@ -73,11 +74,5 @@ impl<H, F: Flight> Progress<H, F> {
             Self::Retired(retired) => retired.finish(),
             Self::Fenced(fenced) => Err(fenced.into()),
         }
-    }
-}
-
-impl<H, F> fmt::Debug for Pending<H, F> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Pending").finish_non_exhaustive()
     }
 }

@@ -43,11 +43,15 @@ pub enum Advance<Y: Yield> {
     Fenced(Error),
 }
 
+opaque_debug!(Advance<Y: Yield>);
+
 pub struct Ending<Y: Yield> {
     pub(crate) outcome: Outcome,
     pub(crate) result: Result<Y::Output, Error>,
     pub(crate) receipt: Option<Arc<Receipt>>,
 }
+
+opaque_debug!(Ending<Y: Yield>);
 
 /// Whether a finished request gives a value beside its holder.
 pub trait Yield {

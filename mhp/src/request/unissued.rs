@@ -18,6 +18,8 @@ pub struct Unissued<H, R, A = Cleared> {
     approval: PhantomData<fn() -> A>,
 }
 
+opaque_debug!(Unissued<H, R, A>);
+
 impl<H, R: Request<H>, A> Unissued<H, R, A> {
     pub(crate) fn new(holder: H, request: R) -> Self {
         Self {

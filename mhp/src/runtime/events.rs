@@ -1,7 +1,6 @@
 //! Subscribers, none of which can hold the device up.
 
 use std::collections::VecDeque;
-use std::fmt;
 use std::sync::{Arc, Weak};
 use std::time::Duration;
 
@@ -29,7 +28,10 @@ pub(crate) trait Sink: Send {
 ///
 /// At most 1,024 wait here. A subscriber that falls further behind loses the oldest, and gets an
 /// [`Event::Gap`] in their place.
+#[must_use = "dropping it ends the subscription"]
 pub struct Events(Arc<Mailbox>);
+
+opaque_debug!(Events);
 
 #[derive(Default)]
 struct Mailbox {
@@ -88,12 +90,6 @@ impl Iterator for Events {
 
     fn next(&mut self) -> Option<Event> {
         self.receive(None)
-    }
-}
-
-impl fmt::Debug for Events {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Events").finish_non_exhaustive()
     }
 }
 

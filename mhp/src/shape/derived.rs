@@ -2,10 +2,15 @@
 
 use std::cell::RefCell;
 
-pub use serde::Serialize;
+use serde::Serialize;
 use serde_json::Value;
 
 use super::{Field, Kind, Schema, Shape};
+
+/// Names `Serialize` for a derive. A re-export would give the compiler's messages this path for it.
+pub trait Serializable: Serialize {}
+
+impl<T: Serialize> Serializable for T {}
 
 thread_local! {
     /// The derived types whose shapes are being built, outermost first.

@@ -5,8 +5,7 @@
 
 mod build;
 mod check;
-#[doc(hidden)]
-pub mod derived;
+pub(crate) mod derived;
 mod json_schema;
 mod model;
 mod number;

@@ -126,6 +126,7 @@ pub struct Limits {
 
 /// A source of rules. Each may only tighten the one before it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[non_exhaustive]
 pub enum Layer {
     /// The Rust bindings.
     #[default]
@@ -175,7 +176,7 @@ impl Shape {
     }
 
     /// [`element`](Self::element), to change it.
-    pub fn element_mut(&mut self) -> &mut Self {
+    pub(crate) fn element_mut(&mut self) -> &mut Self {
         match self.kind {
             Kind::Array { ref mut items, .. } => items.element_mut(),
             _ => self,

@@ -33,6 +33,8 @@ const PATIENCE: Duration = Duration::from_secs(30);
 #[derive(Clone, Default)]
 pub struct Transcript(Arc<Stage>);
 
+opaque_debug!(Transcript);
+
 #[derive(Default)]
 struct Stage {
     script: Mutex<Script>,

@@ -65,7 +65,7 @@ impl Declaration {
     }
 
     /// The tool of this name.
-    pub fn tool_named(&self, name: &str) -> Option<&ToolSpec> {
+    pub(crate) fn tool_named(&self, name: &str) -> Option<&ToolSpec> {
         self.tools.iter().find(|tool| tool.name == name)
     }
 

@@ -12,7 +12,9 @@ mod source;
 pub use requests::{Recorded, Recorder, Recording, check_requests};
 pub use resolution::{Expected, check_resolution};
 #[cfg(feature = "source-check")]
-pub use source::{Claims, MOST_SOURCE_BYTES};
+pub use source::Claims;
+#[cfg(feature = "source-check")]
+pub(crate) use source::MOST_SOURCE_BYTES;
 
 /// How many disagreements are spelt out.
 const MOST_LISTED: usize = 100;

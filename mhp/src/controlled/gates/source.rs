@@ -13,7 +13,7 @@ use crate::controlled::Contract;
 use crate::shape::is_among;
 
 /// The largest source file that is parsed.
-pub const MOST_SOURCE_BYTES: usize = 1 << 20;
+pub(crate) const MOST_SOURCE_BYTES: usize = 1 << 20;
 
 /// What a declaration says of its source. It is read from the declaration's JSON, so the program
 /// that checks it needs none of the driver's code.
@@ -94,11 +94,6 @@ impl Claims {
     /// The pinned file's path in its repository.
     pub fn path(&self) -> &str {
         &self.source.path
-    }
-
-    /// The pinned commit.
-    pub fn commit(&self) -> &str {
-        &self.source.commit
     }
 
     /// G7: checks the claims against `source`, the bytes that [`path`](Self::path) has at `commit`.

@@ -47,7 +47,7 @@ pub fn enter_child(serve: impl FnOnce() -> io::Result<()>) {
 }
 
 /// The whole work of one of the transport's threads.
-pub type ThreadWork = Box<dyn FnOnce() + Send>;
+type ThreadWork = Box<dyn FnOnce() + Send>;
 
 /// Why a transport could not be built.
 #[derive(Debug, thiserror::Error)]
@@ -79,6 +79,7 @@ pub enum StdioError {
 
 /// Where an owner is in its life. It never moves back.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum OwnerState {
     /// Nothing has been started.
     New,
@@ -122,7 +123,7 @@ impl OwnedStdioTransport {
     pub fn with_thread_starter(
         directory: impl AsRef<Path>,
         budget: StdioBudget,
-        start: impl Fn(&str, ThreadWork) -> io::Result<()> + Send + Sync + 'static,
+        start: impl Fn(&str, Box<dyn FnOnce() + Send>) -> io::Result<()> + Send + Sync + 'static,
     ) -> Result<Self, StdioError> {
         if !HAS_CHILD_ENTRY.load(Ordering::SeqCst) {
             return Err(StdioError::NoChildEntry);

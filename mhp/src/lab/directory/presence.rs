@@ -16,8 +16,9 @@ const FRESH_FOR: Duration = Duration::from_secs(2);
 const MOST_PINGS: usize = 512;
 
 /// A device's state, as far as a directory can tell.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
+#[non_exhaustive]
 pub enum Presence {
     /// It takes effects.
     Idle,

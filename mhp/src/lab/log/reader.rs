@@ -158,17 +158,6 @@ impl Log {
                 _ => None,
             })
     }
-
-    /// The last that is known of the effect with this `seq`. None means that it may have happened.
-    pub fn ending(&self, seq: u64) -> Option<&Ending> {
-        self.entries
-            .iter()
-            .rev()
-            .find_map(|entry| match &entry.fact {
-                Fact::Outcome { effect, ending, .. } if *effect == seq => Some(ending),
-                _ => None,
-            })
-    }
 }
 
 fn check_format(first_line: &[u8]) -> io::Result<()> {

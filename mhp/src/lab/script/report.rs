@@ -50,7 +50,7 @@ pub struct Failure {
 }
 
 /// How a script came to an early end. It can catch only what would be [`Uncaught`](Self::Uncaught).
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Cause {

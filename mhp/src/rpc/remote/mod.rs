@@ -76,7 +76,7 @@ impl Remote {
     }
 
     /// The target, as it was given.
-    pub fn target(&self) -> &str {
+    pub(crate) fn target(&self) -> &str {
         &self.target
     }
 

@@ -7,7 +7,6 @@ mod trial;
 mod watch;
 
 use std::error::Error;
-use std::fmt;
 use std::time::Duration;
 
 use serde::Serialize;
@@ -53,6 +52,8 @@ pub struct Conformance<'a, D: Driver> {
     skipped: Vec<String>,
     patience: Duration,
 }
+
+opaque_debug!(Conformance<'a, D: Driver>);
 
 impl<'a, D: Driver> Conformance<'a, D> {
     /// `build` is called for each trial, and gives the driver over a fresh simulator or transcript.
@@ -109,11 +110,5 @@ impl<'a, D: Driver> Conformance<'a, D> {
         assert!(report.failures.is_empty(), "{report}");
         println!("{report}");
         report
-    }
-}
-
-impl<D: Driver> fmt::Debug for Conformance<'_, D> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Conformance").finish_non_exhaustive()
     }
 }

@@ -28,6 +28,8 @@ use syn::{DeriveInput, parse_macro_input};
 /// | `source = "manual p. 12"` | Where the limits come from. |
 /// | `operator_required` | Every input is refused until the operator's overlay sets limits. |
 /// | `default = 5` | The value of a field that is left out. |
+///
+/// The module `mhp::shape` has an example.
 #[proc_macro_derive(Schema, attributes(schema, serde))]
 pub fn derive_schema(input: TokenStream) -> TokenStream {
     schema::derive(&parse_macro_input!(input as DeriveInput)).into()
@@ -74,6 +76,8 @@ pub fn derive_schema(input: TokenStream) -> TokenStream {
 /// The handlers of an action without parameters leave them out. An array field is a set of
 /// channels: `{n}` in its `name` and templates counts from 1, and its handlers take that number as
 /// a `usize`, ahead of the value.
+///
+/// The modules `mhp::driver` and `mhp::link` have examples.
 #[proc_macro_derive(Device, attributes(device, signal, setting, action, schema))]
 pub fn derive_device(input: TokenStream) -> TokenStream {
     device::derive(&parse_macro_input!(input as DeriveInput)).into()

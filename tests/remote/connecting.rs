@@ -181,7 +181,7 @@ fn tls_needs_the_authority_and_the_token() {
 
     let device = Device::<Stirrer>::connect(trusting.token(TOKEN)).unwrap();
     assert_eq!(device.read(Stirrer::RPM), Ok(0.0));
-    device.subscribe().unwrap();
+    _ = device.subscribe().unwrap();
 }
 
 fn the_environment_gives_a_token_and_no_proxy() {

@@ -164,7 +164,7 @@ fn a_subscriber_is_not_told_of_a_failure_that_is_over() {
     assert!((0..10).all(|_| device.subscribe().is_err()));
     let _server = local.serve_http(Http::at(address).bind().unwrap()).unwrap();
     // An attempt may have been under way.
-    device.subscribe().or_else(|_| device.subscribe()).unwrap();
+    _ = device.subscribe().or_else(|_| device.subscribe()).unwrap();
 }
 
 fn a_broken_event_stream_reconnects_and_marks_the_gap() {

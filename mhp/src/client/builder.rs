@@ -11,6 +11,8 @@ use crate::package::{self, Bound, Findings, Package};
 use crate::runtime::{ArtifactLimits, Options, Runtime};
 
 /// A driver, and what it is to be started with. [`Device::builder`] makes one.
+///
+/// [`client`](crate::client) has an example.
 #[must_use = "nothing runs until `start`"]
 pub struct Builder<D: Driver> {
     driver: D,

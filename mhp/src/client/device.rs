@@ -23,6 +23,8 @@ use crate::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering::SeqCst};
 ///
 /// When the last handle to a device in this process goes, the device shuts down, and stops any job
 /// that is still running.
+///
+/// [`client`](crate::client) has an example.
 pub struct Device<D> {
     pub(crate) shared: Arc<Shared>,
     driver: PhantomData<fn() -> D>,

@@ -12,6 +12,37 @@ use crate::methods::{Record, Retired, Saved};
 use crate::record::{Error, ErrorKind};
 
 /// The saved methods of a device. None of this actuates anything, so it takes no `Control`.
+///
+/// ```
+/// use mhp::methods::{Draft, MethodRef};
+/// use mhp::{Action, Device, Line, Schema};
+/// # use mhp::link::Simulator;
+/// # use serde::{Deserialize, Serialize};
+///
+/// #[derive(Schema, Serialize, Deserialize)]
+/// struct Shake {
+///     rpm: u16,
+/// }
+///
+/// #[derive(Device, Default)]
+/// #[device(class = "shaker", link = Line)]
+/// struct Shaker {
+///     #[action(command = "SHAKE {rpm}", methods)]
+///     shake: Action<Shake>,
+/// }
+///
+/// # let folder = tempfile::tempdir()?;
+/// # std::fs::write(folder.path().join("DEVICE.md"), "---\nid: shaker\nclass: shaker\n---\n")?;
+/// # std::fs::write(folder.path().join("descriptor.yaml"), "{}")?;
+/// # let builder = Device::builder(Shaker::default()).link(Simulator::new(|_| None));
+/// let device = builder.package_at(&folder).start()?; // methods are kept in the package
+/// let draft = Draft::new("gentle", Shake { rpm: 120 }).compounds(["yeast"]);
+/// assert_eq!(device.methods().save(Shaker::SHAKE, draft)?.version, 1);
+///
+/// let faster = MethodRef::new("gentle").with("rpm", 150);
+/// device.control()?.invoke_method(Shaker::SHAKE, faster).run()?;
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Debug)]
 pub struct Methods<'a, D>(&'a Device<D>);
 

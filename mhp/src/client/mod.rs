@@ -2,6 +2,24 @@
 //!
 //! A [`Device`] reads, subscribes and stops from any thread. Effects take its one
 //! [`Control`](crate::Control), and go through the states of [`request`](crate::request).
+//!
+//! ```
+//! use mhp::{DeviceState, Event};
+//! use mhp_fixtures::pump::Pump;
+//!
+//! let (builder, _) = Pump::simulated(Default::default());
+//! let device = builder.start()?;
+//! assert!(device.read(Pump::CLAMPED)?);
+//!
+//! let mut events = device.subscribe()?;
+//! device.control()?.write(Pump::RATE, 4.0).run()?;
+//! assert!(events.any(|event| matches!(event, Event::SettingChanged { .. })));
+//!
+//! let stop = device.estop("end of the shift")?;
+//! let _proof = stop.observe()?;
+//! assert_eq!(device.status()?.state, DeviceState::Estop);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
 
 mod asked;
 mod backend;

@@ -12,6 +12,8 @@ use crate::request::Fenced;
 use crate::sync::atomic::Ordering::SeqCst;
 
 /// A stop that the instrument has taken. That is not yet to say that it has stopped.
+///
+/// [`client`](crate::client) has an example.
 pub struct Stop<D> {
     device: Device<D>,
     /// How many requests had been issued before it.
@@ -22,6 +24,8 @@ pub struct Stop<D> {
 /// The instrument was observed to be stopped, with no older effect in flight.
 ///
 /// Only [`Stop::observe`] makes one. It cannot be cloned or stored, and using it spends it.
+///
+/// [`client`](crate::client) has an example.
 pub struct StopProof<D> {
     stop: Stop<D>,
     /// The compiler names this field to whoever tries to build a proof.
@@ -29,6 +33,21 @@ pub struct StopProof<D> {
 }
 
 /// A person has looked at the instrument, and vouches that it is safe to go on.
+///
+/// ```
+/// # use mhp_fixtures::pump::{Dose, Pump};
+/// # let device = Pump::simulated(Default::default()).0.start()?;
+/// # let a_person_has_looked = || true;
+/// use mhp::{PersonsWord, RunError};
+///
+/// mhp::testing::lose_next_reply(&device);
+/// let dose = device.control()?.invoke(Pump::DISPENSE, Dose { volume: 0.2 });
+/// let Err(RunError::Fenced(unknown)) = dose.run() else { unreachable!() };
+/// if a_person_has_looked() {
+///     let _control = unknown.recover_without_outcome(PersonsWord::given())?;
+/// }
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Debug)]
 pub struct PersonsWord(());
 

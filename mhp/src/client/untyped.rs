@@ -11,6 +11,17 @@ use crate::request::{Cleared, Control, Gives, Pending, Unissued};
 /// Stands for the driver of a device whose capabilities are named by text, and take JSON.
 ///
 /// Its requests have the same states. What the types no longer know, the device's gate refuses.
+///
+/// ```
+/// # use mhp_fixtures::pump::Pump;
+/// # let device = Pump::simulated(Default::default()).0.start()?;
+/// use mhp::serde_json::json;
+///
+/// let device = device.untyped();
+/// device.control()?.invoke_named("dispense", json!({"volume": 0.2})).run()?;
+/// assert_eq!(device.read_named("doses")?, 1);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Debug)]
 pub enum Untyped {}
 

@@ -13,6 +13,30 @@ use crate::shape::Shape;
 ///
 /// Its methods fill it in from typed [`Tool`](super::Tool)s, and [`compile`](Self::compile) checks
 /// it. It serializes with each shape as JSON Schema. A *path* is field names joined by dots.
+///
+/// ```
+/// use mhp::controlled::{CommandKey, Declaration, Effectful, Inline, ReadOnly, Text, Tool};
+/// # use mhp::controlled::SourcePin;
+/// # let (commit, sha256) = ("a".repeat(40), "b".repeat(64));
+/// # let source = SourcePin { path: "server.py".into(), commit, sha256, receiver: "mcp".into() };
+///
+/// #[derive(mhp::Schema)]
+/// struct Shutter {
+///     open: bool,
+/// }
+///
+/// const SET: Tool<Shutter, Text, Effectful> = Tool::new("set_shutter", 4..=9);
+/// const GET: Tool<(), Inline<Shutter>, ReadOnly> = Tool::new("get_shutter", 12..=15);
+///
+/// let mut shutter = Declaration::new("shutter", "optics", source);
+/// shutter.tool(SET).success_prefixes(["Shutter is"]);
+/// shutter.tool(GET);
+/// shutter.command(CommandKey::<Shutter, String>::new("set"), SET);
+/// shutter.command(CommandKey::<(), Shutter>::new("get"), GET);
+/// shutter.stop(SET.with([("open", false)]), GET.at("open"), false);
+/// assert_eq!(shutter.compile()?.commands.len(), 2);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct Declaration {

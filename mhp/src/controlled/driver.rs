@@ -16,6 +16,8 @@ use crate::shape::{Json, Kind, Schema, Shape, is_among};
 ///
 /// It has no other constructor: a device that is started without a peer, or with an address, is
 /// refused before anything is spawned or connected.
+///
+/// [`controlled`](crate::controlled) has an example.
 #[derive(Clone, Debug)]
 pub struct McpClientDriver {
     contract: Contract,

@@ -4,6 +4,18 @@
 //!
 //! A [`Peer`] is injected: a fake in this process, or a child that this library owns. Nothing here
 //! reaches a real instrument, and passing against a fake admits none.
+//!
+//! ```
+//! use mhp::Device;
+//! use mhp::controlled::McpClientDriver;
+//! use mhp_fixtures::rigol::{FakeServer, Rigol};
+//!
+//! let driver = McpClientDriver::new(Rigol::declaration().compile()?);
+//! let scope = Device::builder(driver).link(FakeServer::default()).start()?;
+//! let (_, identity) = scope.control()?.invoke(Rigol::IDENTIFY, ()).run()?;
+//! println!("{identity:?}");
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
 
 mod bridge;
 mod cancellation;

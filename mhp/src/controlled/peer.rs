@@ -19,6 +19,29 @@ use super::Cancellation;
 ///
 /// [`exchange`]: Self::exchange
 /// [`retains`]: Self::retains
+///
+/// ```
+/// use std::sync::Arc;
+///
+/// use mhp::controlled::{Bridge, Peer, Request, Unanswered};
+/// use mhp::serde_json::Value;
+/// use mhp_fixtures::rigol::{FakeServer, Rigol};
+///
+/// struct Traced(FakeServer);
+///
+/// impl Peer for Traced {
+///     fn exchange(&self, request: &Request) -> Result<Value, Unanswered> {
+///         eprintln!("{:?} on {:?}", request.method, request.lane);
+///         self.0.exchange(request)
+///     }
+/// }
+///
+/// let bridge = Bridge::new(Arc::new(Traced(FakeServer::default())));
+/// let scope = Rigol::over(bridge.clone()).start()?;
+/// scope.control()?.invoke(Rigol::IDENTIFY, ()).run()?;
+/// bridge.close();
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 pub trait Peer: Send + Sync + 'static {
     /// Sends `request` at most once, and returns the whole JSON-RPC response, even an error.
     ///
@@ -67,6 +90,8 @@ pub trait Peer: Send + Sync + 'static {
 }
 
 /// One JSON-RPC request. It serializes as the message that goes on the wire.
+///
+/// [`Peer`](Peer) has an example.
 #[derive(Clone, Debug)]
 pub struct Request {
     /// The identity that the response must repeat.

@@ -10,6 +10,8 @@ use crate::shape::Schema;
 
 /// Names a tool that takes an `A` and gives an `O`: [`Text`], [`Png`], [`Inline`] or [`Stored`].
 /// `E` is [`Effectful`] or [`ReadOnly`].
+///
+/// [`Declaration`](super::Declaration) has an example.
 pub struct Tool<A, O, E> {
     pub(super) name: &'static str,
     pub(super) lines: Lines,

@@ -27,8 +27,8 @@ type StopFn<D, T> = Box<dyn Fn(&D, &Stopper<LinkOf<D>>) -> Served<T> + Send + Sy
 /// A driver's capabilities, each with the code that serves it.
 ///
 /// ```
-/// use mhp::driver::{Bindings, Commands, Driver, Observation, Query, SettingSpec, SignalSpec};
-/// use mhp::{Line, Schema};
+/// use mhp::driver::{ActionSpec, Bindings, Commands, Observation, Query, SettingSpec, SignalSpec};
+/// use mhp::{Device, Driver, Line, Schema};
 ///
 /// struct Fan;
 ///
@@ -40,11 +40,18 @@ type StopFn<D, T> = Box<dyn Fn(&D, &Stopper<LinkOf<D>>) -> Served<T> + Send + Sy
 ///         fan.query_signal(SignalSpec::new("rpm", f64::shape()), Query::new("RPM?"));
 ///         let speed = SettingSpec::new("speed", u8::shape().max(100));
 ///         fan.command_setting(speed, Commands::new(["SPD {}"]));
-///         let still = Observation::by(|_, line: &mhp::Stopper<Line>| Ok(line.query::<f64>("RPM?")? == 0.0));
+///         let reverse = ActionSpec::new("reverse", <()>::shape(), <()>::shape());
+///         fan.command_action(reverse, Commands::new(["REV"]));
+///         let still = Observation::query(Query::new("RPM?").reply("0"));
 ///         fan.command_estop(Commands::new(["SPD 0"]), still);
 ///         fan
 ///     }
 /// }
+///
+/// let instrument = mhp::link::Simulator::new(|line| (line == "RPM?").then(|| "900".into()));
+/// let device = Device::builder(Fan).link(instrument).start()?;
+/// assert_eq!(device.untyped().read_named("rpm")?, 900.0);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 pub struct Bindings<D: Driver> {
     pub(super) descriptor: Descriptor,
@@ -90,6 +97,8 @@ pub(super) struct ActionHandlers<D: Driver> {
 }
 
 /// How a driver tells that its instrument has stopped.
+///
+/// [`Bindings`](Bindings) has an example.
 #[must_use]
 pub struct Observation<D: Driver> {
     pub(super) read: Option<StopFn<D, bool>>,
@@ -137,7 +146,6 @@ impl<D: Driver> Observation<D> {
     }
 
     /// Keeps asking for this long, in place of one second, while the instrument winds down.
-    #[must_use]
     pub fn within(self, patience: Duration) -> Self {
         Self { patience, ..self }
     }

@@ -5,7 +5,9 @@ use crate::link::{Link, TextLink};
 /// `T` itself. If `CHECK` does not compile, the compiler says so once and lets every use pass.
 pub type Checked<T, const CHECK: bool> = <T as After<CHECK>>::Itself;
 
+/// What [`Checked`] goes through.
 pub trait After<const CHECK: bool> {
+    /// The type itself.
     type Itself;
 }
 
@@ -13,10 +15,12 @@ impl<T, const CHECK: bool> After<CHECK> for T {
     type Itself = T;
 }
 
+/// Compiles only for a link.
 pub const fn is_link<L: Link>() -> bool {
     true
 }
 
+/// Compiles only for a link that takes templates.
 pub const fn is_text_link<L: TextLink>() -> bool {
     true
 }

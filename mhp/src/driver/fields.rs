@@ -56,12 +56,18 @@ impl Cell {
 }
 
 /// Something that can be read. Clones share its cell, so a thread of the driver's can feed it.
+///
+/// [`driver`](crate::driver) has an example.
 pub struct Signal<T>(pub(super) Arc<Cell>, PhantomData<fn(T) -> T>);
 
 /// Something that can be written. It remembers the last value that was.
+///
+/// [`driver`](crate::driver) has an example.
 pub struct Setting<T>(pub(super) Arc<Cell>, PhantomData<fn(T) -> T>);
 
 /// Something that can be invoked with an `I`, and runs as a job that gives an `O`.
+///
+/// [`driver`](crate::driver) has an example.
 pub struct Action<I = (), O = ()>(PhantomData<fn(I) -> O>);
 
 impl<T: Serialize + DeserializeOwned> Signal<T> {

@@ -29,6 +29,8 @@ pub(crate) trait JobHost: Send + Sync {
 }
 
 /// The job that a handler is running. Pause, cancel and stop land in its checkpoints.
+///
+/// [`driver`](crate::driver) has an example.
 pub struct Job {
     pub(crate) host: Arc<dyn JobHost>,
     pub(crate) run: u64,

@@ -2,6 +2,40 @@
 //!
 //! `#[derive(Device)]` fills in [`Driver`]. Whatever it writes can be written by hand, with
 //! [`Bindings`].
+//!
+//! ```
+//! use mhp::link::NoLink;
+//! use mhp::{Action, Control, Device, Fault, Job, Setting, Signal};
+//!
+//! #[derive(Device, Default)]
+//! #[device(class = "counter")]
+//! struct Counter {
+//!     #[setting(cell, min = 1, max = 10, initial = 1)]
+//!     step: Setting<u32>,
+//!     #[signal(cell, max_age_s = 60)]
+//!     total: Signal<u32>,
+//!     #[action(run = Self::count)]
+//!     count: Action,
+//! }
+//!
+//! impl Counter {
+//!     fn count(&self, _: Control<NoLink>, job: &Job) -> Result<(), Fault> {
+//!         let step = self.step.get().ok_or_else(|| Fault::new("write `step` first"))?;
+//!         for done in 1..=3 {
+//!             job.checkpoint()?;
+//!             self.total.set(done * step);
+//!             job.progress(f64::from(done) / 3.0);
+//!         }
+//!         Ok(())
+//!     }
+//! }
+//!
+//! let device = Device::builder(Counter::default()).simulated().start()?;
+//! let counter = device.control()?.write(Counter::STEP, 5).run()?;
+//! counter.invoke(Counter::COUNT, ()).run()?;
+//! assert_eq!(device.read(Counter::TOTAL)?, 15);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
 
 mod acknowledge;
 mod bindings;
@@ -35,6 +69,8 @@ pub use templated::{Commands, Query};
 
 /// A kind of device: what it declares, and the code that serves it. Derive it with
 /// `#[derive(Device)]`, or write it by hand for a driver that learns its capabilities at run time.
+///
+/// [`Bindings`](Bindings) has an example.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a driver",
     note = "add `#[derive(mhp::Device)]` to it"

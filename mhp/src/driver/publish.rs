@@ -16,6 +16,27 @@ use crate::shape::Schema;
 /// Room in the device's store for one artifact, which `R` will stand for.
 ///
 /// What is published into it can be read only once the job has ended as done.
+///
+/// ```
+/// # use mhp::{Action, ArtifactRef, Control, Device, Fault, Job, link::NoLink};
+/// #[derive(Device, Default)]
+/// #[device(class = "logger")]
+/// struct Logger {
+///     #[action(run = Self::dump)]
+///     dump: Action<(), ArtifactRef<Vec<u8>>>,
+/// }
+///
+/// impl Logger {
+///     fn dump(&self, _: Control<NoLink>, job: &Job) -> Result<ArtifactRef<Vec<u8>>, Fault> {
+///         job.room_for_json(1024)?.with("probe", "A").publish(&vec![20, 21, 23])
+///     }
+/// }
+///
+/// let logger = Device::builder(Logger::default()).simulated().start()?;
+/// let (_, trace) = logger.control()?.invoke(Logger::DUMP, ()).run()?;
+/// assert_eq!(logger.fetch(&trace)?, [20, 21, 23]);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[must_use = "nothing is stored until `publish`"]
 pub struct Room<'job, R> {
     job: &'job Job,

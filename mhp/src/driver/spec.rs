@@ -34,6 +34,8 @@ pub struct Descriptor {
 }
 
 /// Something that can be read.
+///
+/// [`Bindings`](super::Bindings) has an example.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct SignalSpec {
@@ -54,6 +56,8 @@ pub struct SignalSpec {
 }
 
 /// Something that can be written.
+///
+/// [`Bindings`](super::Bindings) has an example.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct SettingSpec {
@@ -68,6 +72,8 @@ pub struct SettingSpec {
 }
 
 /// Something that can be invoked, and runs as a job.
+///
+/// [`Bindings`](super::Bindings) has an example.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct ActionSpec {

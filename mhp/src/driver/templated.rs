@@ -15,6 +15,8 @@ use crate::request::Control;
 use crate::shape::{Kind, Schema, Shape};
 
 /// A query, and how its reply is read.
+///
+/// [`Bindings`](super::Bindings) has an example.
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct Query {
@@ -27,6 +29,8 @@ pub struct Query {
 ///
 /// In each, `{}` or `{value}` is the whole value, `{name}` is a parameter, and `{:.2}` fixes the
 /// decimals. Booleans are written as 1 and 0.
+///
+/// [`Bindings`](super::Bindings) has an example.
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct Commands {

@@ -16,6 +16,8 @@ use crate::record::{Error, ErrorKind};
 use crate::rpc::Remote;
 
 /// What a lab is to be opened with. [`Lab::builder`] makes one.
+///
+/// [`lab`](crate::lab) has an example.
 #[must_use = "nothing is opened until `open`"]
 pub struct Builder {
     home: Option<PathBuf>,

@@ -23,6 +23,8 @@ use crate::record::Error;
 /// Each device is reached on first use, and has one `Control` among all the runs of this lab. The
 /// devices that it started end when the last `Lab` and the last `Device` from it have gone. Dropping
 /// that last one waits for any stop that another process is making through this one.
+///
+/// [`lab`](crate::lab) has an example.
 #[derive(Clone)]
 pub struct Lab {
     pub(super) stay: Arc<Stay>,

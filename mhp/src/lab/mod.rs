@@ -2,6 +2,21 @@
 //!
 //! A [`Lab`] gives out ordinary [`Device`](struct@crate::Device) handles. What a program does through them
 //! is written to the [`log`] or, in a [plan](Lab::plan), only rehearsed.
+//!
+//! ```
+//! # let home = tempfile::tempdir()?;
+//! # let pump = mhp_fixtures::pump::Pump::simulated(Default::default()).0.start()?;
+//! use mhp::lab::Lab;
+//!
+//! let lab = Lab::builder().home(home.path()).device("pump", &pump).open()?;
+//! let plan = lab.plan();
+//! for lab in [&plan, &lab.run("slow down")] {
+//!     lab.device("pump")?.control()?.write_named("rate", 0.5).run()?;
+//! }
+//! assert_eq!(plan.steps().len(), 1);
+//! assert!(lab.estop_all("closing").iter().all(|it| it.report.stopped));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
 
 mod builder;
 mod debts;

@@ -5,6 +5,35 @@ use super::{Fault, LineConfig, Wire};
 /// An instrument's handshake: what is sent and heard for one query or one command.
 ///
 /// The defaults are [`Plain`]. The line does the rest: locking, the stop, and getting back in step.
+///
+/// ```
+/// use mhp::link::{Dialect, Simulator, Wire};
+/// use mhp::{Device, Fault, Line, Signal};
+///
+/// /// Each reply comes as `= value`.
+/// enum Prefixed {}
+///
+/// impl Dialect for Prefixed {
+///     fn query(wire: &mut Wire<'_, '_>, text: &str) -> Result<String, Fault> {
+///         wire.send(text)?;
+///         let reply = wire.receive()?;
+///         let value = reply.strip_prefix("= ").map(str::to_owned);
+///         value.ok_or_else(|| Fault::new(format_args!("{reply:?} is no reply")))
+///     }
+/// }
+///
+/// #[derive(Device, Default)]
+/// #[device(class = "balance", link = Line<Prefixed>)]
+/// struct Balance {
+///     #[signal(unit = "g", query = "MASS")]
+///     mass: Signal<f64>,
+/// }
+///
+/// let instrument = Simulator::new(|_| Some("= 1.25".into()));
+/// let balance = Device::builder(Balance::default()).link(instrument).start()?;
+/// assert_eq!(balance.read(Balance::MASS)?, 1.25);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a dialect",
     note = "implement `mhp::link::Dialect` for it, or write `Line` alone for plain lines"

@@ -10,6 +10,8 @@ use crate::record::{Error, ErrorKind};
 ///
 /// It does not decide what happened. Before a handler's first effect any `Fault` is a clean
 /// failure; after it, any `Fault` latches `fault` and runs the stop.
+///
+/// [`driver`](crate::driver) has an example.
 #[derive(Clone, Debug)]
 pub struct Fault {
     pub(crate) error: Error,

@@ -22,6 +22,8 @@ const LONGEST_COMMAND: Duration = Duration::from_secs(365 * 24 * 3600);
 /// After a timeout only `sync` is sent, the stop aside, until it is answered, so a late reply never
 /// answers another query. Without `sync` the line reopens, and no later stop can be proved.
 /// [`LineConfig`] lists its settings.
+///
+/// [`link`](crate::link) has an example.
 pub struct Line<D = Plain> {
     channel: Channel,
     dialect: PhantomData<fn() -> D>,

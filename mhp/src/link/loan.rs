@@ -67,6 +67,8 @@ pub(crate) struct Loan {
 }
 
 /// A link that can only be read. Read handlers get one; `Control` and [`Stopper`] deref to it.
+///
+/// [`link`](crate::link) has an example.
 pub struct Reader<L> {
     pub(crate) link: Arc<L>,
     loan: Loan,
@@ -79,6 +81,8 @@ opaque_debug!(Reader<L>);
 
 /// A link as the stop gets it. It works while an ordinary exchange is blocked, and its commands
 /// need no `Control`, because a stop may be repeated.
+///
+/// [`link`](crate::link) has an example.
 pub struct Stopper<L>(Reader<L>);
 
 opaque_debug!(Stopper<L>);

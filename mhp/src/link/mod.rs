@@ -11,6 +11,47 @@
 //! | a vendor's library | [`Vendor`] | an [`Sdk`] that opens it |
 //! | through a person | [`Operator`] | |
 //! | nothing that mhp sees | [`NoLink`] | |
+//!
+//! ```
+//! use mhp::link::Simulator;
+//! use mhp::{Control, Device, Fault, Line, Reader, Setting, Signal, Stopper};
+//!
+//! #[derive(Device, Default)]
+//! #[device(class = "lamp", link = Line, sync = "ID?", estop = Self::off, stopped = (query = "DARK?"))]
+//! struct Lamp {
+//!     #[signal(unit = "W", read = Self::power)]
+//!     power: Signal<f64>,
+//!     #[setting(write = Self::switch)]
+//!     lit: Setting<bool>,
+//! }
+//!
+//! impl Lamp {
+//!     fn power(&self, line: &Reader<Line>) -> Result<f64, Fault> {
+//!         Ok(line.query::<f64>("VOLTS?")? * line.query::<f64>("AMPS?")?)
+//!     }
+//!
+//!     fn switch(&self, line: Control<Line>, lit: bool) -> Result<(), Fault> {
+//!         line.command(if lit { "ON" } else { "OFF" }).run()?;
+//!         Ok(())
+//!     }
+//!
+//!     fn off(&self, line: &Stopper<Line>) -> Result<(), Fault> {
+//!         line.command("OFF")
+//!     }
+//! }
+//!
+//! let instrument = Simulator::new(|line| match line {
+//!     "ID?" => Some("LAMP".into()),
+//!     "VOLTS?" => Some("12".into()),
+//!     "AMPS?" | "DARK?" => Some("1".into()),
+//!     _ => None,
+//! });
+//! let lamp = Device::builder(Lamp::default()).link(instrument).start()?;
+//! lamp.control()?.write(Lamp::LIT, true).run()?;
+//! assert_eq!(lamp.read(Lamp::POWER)?, 12.0);
+//! lamp.estop("too bright")?.observe()?;
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
 
 mod address;
 mod block;

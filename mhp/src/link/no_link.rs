@@ -10,6 +10,8 @@ use crate::request::Target;
 /// The runtime cannot see their effects, so each whole handler counts as one: any error latches
 /// `fault`, and no stop can be observed. Refuse requests in `validate`, or use a
 /// [`Vendor`](super::Vendor) link.
+///
+/// [`driver`](crate::driver) has an example.
 #[derive(Debug)]
 pub struct NoLink;
 

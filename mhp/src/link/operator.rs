@@ -18,6 +18,37 @@ const GLANCE_EVERY: Duration = Duration::from_millis(20);
 ///
 /// A driver with this link gets the action `acknowledge`, which only a person can confirm, so a
 /// model cannot say that the work was done. No stop can be observed through it.
+///
+/// ```
+/// use mhp::driver::Acknowledgement;
+/// use mhp::{Action, Control, Device, Event, Fault, Job, Operator};
+///
+/// #[derive(Device, Default)]
+/// #[device(class = "freezer", link = Operator)]
+/// struct Freezer {
+///     #[action(run = Self::thaw, long)]
+///     thaw: Action,
+/// }
+///
+/// impl Freezer {
+///     fn thaw(&self, person: Control<Operator>, _: &Job) -> Result<(), Fault> {
+///         person.ask("Put rack 3 on the bench.").run()?;
+///         Ok(())
+///     }
+/// }
+///
+/// # let confirmed_by_a_person = |_: &mhp::record::Preview| true;
+/// let freezer = Device::builder(Freezer::default()).simulated().start()?;
+/// let mut events = freezer.subscribe()?;
+/// let thawing = freezer.control()?.invoke(Freezer::THAW, ()).issue()?;
+/// events.find(|event| matches!(event, Event::Instruction { .. }));
+///
+/// let word = Acknowledgement { job: thawing.job()?.id.to_string(), done: true, notes: None };
+/// let answer = thawing.invoke(Acknowledgement::key(), word);
+/// let (thawing, ()) = answer.approve(confirmed_by_a_person)?.run()?;
+/// thawing.wait()?;
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Default)]
 pub struct Operator {
     /// Each waiting job's answer, once it has come. The runtime bounds the number of jobs.

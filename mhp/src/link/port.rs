@@ -7,6 +7,43 @@ use std::time::Duration;
 use super::{LineConfig, block};
 
 /// Something that a [`Line`](super::Line) can open.
+///
+/// ```
+/// use std::io::{self, ErrorKind};
+/// use std::sync::{Arc, Mutex};
+/// use std::time::Duration;
+///
+/// use mhp::link::{Connection, LineConfig, Port};
+/// # use mhp::{Device, Line, Signal};
+/// # #[derive(Device, Default)]
+/// # #[device(class = "tester", link = Line)]
+/// # struct Tester { #[signal(query = "42")] answer: Signal<u8> }
+///
+/// /// Gives back the last frame that it was sent.
+/// #[derive(Default)]
+/// struct Loopback(Mutex<Option<String>>);
+///
+/// impl Port for Loopback {
+///     fn open(&self, _: &LineConfig) -> io::Result<Arc<dyn Connection>> {
+///         Ok(Arc::new(Self::default()))
+///     }
+/// }
+///
+/// impl Connection for Loopback {
+///     fn send(&self, text: &str) -> io::Result<()> {
+///         *self.0.lock().unwrap() = Some(text.into());
+///         Ok(())
+///     }
+///
+///     fn receive(&self, _: Duration) -> io::Result<String> {
+///         self.0.lock().unwrap().take().ok_or(ErrorKind::TimedOut.into())
+///     }
+/// }
+///
+/// let tester = Device::builder(Tester::default()).link(Loopback::default()).simulated().start()?;
+/// assert_eq!(tester.read(Tester::ANSWER)?, 42);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 pub trait Port: Send + Sync + 'static {
     /// Connects, and discards whatever the instrument said before.
     fn open(&self, config: &LineConfig) -> io::Result<Arc<dyn Connection>>;
@@ -18,6 +55,8 @@ pub trait Port: Send + Sync + 'static {
 }
 
 /// An open [`Port`]. One thread may send while another waits to receive.
+///
+/// [`Port`](Port) has an example.
 pub trait Connection: Send + Sync {
     /// Writes one whole frame, adding its terminator. The stop waits for this, so it must give up
     /// soon. An error ends the connection.

@@ -16,6 +16,27 @@ const LONGEST_BATCH: usize = 16;
 /// Its `sync` is `*IDN?`, so `sync_reply` names the instrument that the driver is for. The error
 /// queue is emptied before each command and read after it. Blocks are read with
 /// [`query_block`](super::Reader::query_block).
+///
+/// ```
+/// use mhp::link::Simulator;
+/// use mhp::{Device, Scpi, Setting};
+///
+/// #[derive(Device, Default)]
+/// #[device(class = "power_supply", link = Scpi, sync = "*IDN?", sync_reply = "ACME,PS30")]
+/// struct Supply {
+///     #[setting(unit = "V", min = 0, max = 30, command = "VOLT {:.2}")]
+///     volts: Setting<f64>,
+/// }
+///
+/// let instrument = Simulator::new(|line| match line {
+///     "*IDN?" => Some("ACME,PS30,0,1.0".into()),
+///     query if query.ends_with('?') => Some(r#"0,"No error""#.into()),
+///     _ => None,
+/// });
+/// let supply = Device::builder(Supply::default()).link(instrument).start()?;
+/// supply.control()?.write(Supply::VOLTS, 3.3).run()?;
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 pub type Scpi = Line<ScpiDialect>;
 
 /// The dialect of [`Scpi`].

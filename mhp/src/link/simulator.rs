@@ -11,6 +11,8 @@ use crate::sync::Mutex;
 type Respond = dyn FnMut(&str) -> Option<String> + Send;
 
 /// A simulated instrument, to put under a real driver in place of its port.
+///
+/// [`link`](crate::link) has an example.
 pub struct Simulator(Arc<Mutex<Respond>>);
 
 opaque_debug!(Simulator);

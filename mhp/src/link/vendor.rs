@@ -11,6 +11,8 @@ use crate::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use crate::sync::{Mutex, MutexGuard};
 
 /// A vendor's library, or a protocol crate, as a [`Vendor`] link opens it.
+///
+/// [`Vendor`](Vendor) has an example.
 #[diagnostic::on_unimplemented(
     message = "a `Vendor` link cannot open `{Self}`",
     note = "implement `mhp::link::Sdk` for it, or for a struct of yours that holds it"
@@ -45,6 +47,55 @@ impl<S, F: Fn() -> Result<S, Fault> + Send + Sync + 'static> From<F> for Opener<
 ///
 /// An effect that fails with anything but [`Fault::rejected`] has an unknown outcome, and may still
 /// land, so the reset that follows takes a person's word.
+///
+/// ```
+/// use mhp::link::Sdk;
+/// use mhp::{Control, Device, Fault, Reader, Setting, Signal, Vendor};
+/// # struct Motor(i32);
+/// # impl Motor {
+/// #     fn connect(_: &str) -> std::io::Result<Self> { Ok(Self(0)) }
+/// #     fn position(&self) -> std::io::Result<i32> { Ok(self.0) }
+/// #     fn go_to(&mut self, place: i32) -> std::io::Result<()> { Ok(self.0 = place) }
+/// # }
+///
+/// #[derive(serde::Deserialize)]
+/// struct Config {
+///     address: String,
+/// }
+///
+/// impl Sdk for Motor {
+///     type Config = Config;
+///
+///     fn open(config: &Config) -> Result<Self, Fault> {
+///         Ok(Motor::connect(&config.address)?)
+///     }
+/// }
+///
+/// #[derive(Device, Default)]
+/// #[device(class = "stage", link = Vendor<Motor>)]
+/// struct Stage {
+///     #[signal(read = Self::position)]
+///     position: Signal<i32>,
+///     #[setting(min = 0, max = 500, write = Self::go_to)]
+///     target: Setting<i32>,
+/// }
+///
+/// impl Stage {
+///     fn position(&self, link: &Reader<Vendor<Motor>>) -> Result<i32, Fault> {
+///         link.observe(|motor| Ok(motor.position()?))
+///     }
+///
+///     fn go_to(&self, link: Control<Vendor<Motor>>, place: i32) -> Result<(), Fault> {
+///         link.effect(|motor| Ok(motor.go_to(place)?)).run()?;
+///         Ok(())
+///     }
+/// }
+///
+/// let stage = Device::builder(Stage::default()).address("usb0").simulated().start()?;
+/// stage.control()?.write(Stage::TARGET, 40).run()?;
+/// assert_eq!(stage.read(Stage::POSITION)?, 40);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 pub struct Vendor<S> {
     opener: Opener<S>,
     ordinary: Mutex<Option<S>>,

@@ -9,6 +9,8 @@ use super::{Connection, Fault, LineConfig, Permit};
 use crate::sync::{self, MutexGuard};
 
 /// One exchange's exclusive use of a line, as a [`Dialect`](super::Dialect) gets it.
+///
+/// [`Dialect`](super::Dialect) has an example.
 pub struct Wire<'a, 'p> {
     pub(super) channel: &'a Channel,
     pub(super) permit: &'a mut Permit<'p>,

@@ -11,6 +11,8 @@ use crate::record::{Error, Provenance};
 ///
 /// It needs at least one compound. An author, notes, source or origin left unsaid carries over from
 /// the method's previous version.
+///
+/// [`Methods`](crate::client::Methods) has an example.
 #[derive(Clone, Debug, PartialEq)]
 #[must_use]
 pub struct Draft<P> {

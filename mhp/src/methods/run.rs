@@ -12,6 +12,8 @@ use crate::os::durable;
 use crate::record::{Error, ErrorKind, Provenance, now};
 
 /// Names a saved method to run. On the wire it is a name, or an object.
+///
+/// [`Methods`](crate::client::Methods) has an example.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(try_from = "Value")]
 #[must_use]

@@ -18,6 +18,8 @@ pub(super) const NO_METHODS: &str = "this device declares no method-driven actio
 ///
 /// Threads may share a store, and processes a folder. Each request sees every change that was
 /// complete when it began, including edits by hand.
+///
+/// [`methods`](crate::methods) has an example.
 pub struct Store {
     pub(super) root: Option<PathBuf>,
     pub(super) method_driven: Vec<String>,

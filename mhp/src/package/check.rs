@@ -30,11 +30,22 @@ pub struct Report {
 }
 
 /// Checks the package in a folder, and reports everything in one pass.
+///
+/// ```
+/// # let folder = tempfile::tempdir()?;
+/// std::fs::write(folder.path().join("DEVICE.md"), "An oven, without frontmatter.")?;
+/// let report = mhp::package::check(&folder);
+/// assert!(!report.ok);
+/// println!("{}", report.findings);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 pub fn check(dir: impl AsRef<Path>) -> Report {
     report(dir.as_ref(), None)
 }
 
 /// Checks a package and an operator's overlay for it. The descriptor shows the effective rules.
+///
+/// [`check`](check) has an example.
 pub fn check_with_overlay(dir: impl AsRef<Path>, overlay: impl AsRef<Path>) -> Report {
     report(dir.as_ref(), Some(overlay.as_ref()))
 }

@@ -2,6 +2,26 @@
 //!
 //! A [`Package`] is read and checked on its own first. Binding then lays its rules over a driver's,
 //! and the operator's overlay over both. Each layer may only tighten the one before it.
+//!
+//! ```
+//! use mhp::{Device, ErrorKind, Package, Setting};
+//!
+//! #[derive(Device, Default)]
+//! #[device(class = "oven")]
+//! struct Oven {
+//!     #[setting(cell, max = 300)]
+//!     target: Setting<f64>,
+//! }
+//!
+//! let package = Package::embedded(&[
+//!     ("DEVICE.md", "---\nid: oven-01\nclass: oven\n---\n"),
+//!     ("descriptor.yaml", "settings: [{name: target, type: number, limits: {max: 120}}]"),
+//! ])?;
+//! let oven = Device::builder(Oven::default()).package(package).simulated().start()?;
+//! let refused = oven.control()?.write(Oven::TARGET, 200.0).run().unwrap_err();
+//! assert_eq!(refused.error().kind(), ErrorKind::LimitViolation);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
 
 mod bind;
 mod capabilities;

@@ -29,6 +29,8 @@ pub struct Artifact {
 }
 
 /// A `T` that is stored as JSON. [`Device::fetch`](crate::Device::fetch) reads it.
+///
+/// [`Room`](crate::driver::Room) has an example.
 #[derive(Serialize, Deserialize)]
 pub struct ArtifactRef<T> {
     artifact_ref: Artifact,

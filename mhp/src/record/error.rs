@@ -8,6 +8,8 @@ use crate::codec::json;
 use crate::shape::Violation;
 
 /// Why a device refused or failed a request.
+///
+/// [`record`](crate::record) has an example.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 #[error("{}", .0.message)]
 pub struct Error(Box<Details>);

@@ -1,4 +1,18 @@
 //! What a device says about a request: errors, job records, receipts and events.
+//!
+//! ```
+//! # use mhp_fixtures::pump::Pump;
+//! # let device = Pump::simulated(Default::default()).0.start()?;
+//! use mhp::{ErrorKind, Outcome};
+//!
+//! let request = device.control()?.write(Pump::RATE, 900.0);
+//! assert_eq!(request.dry_run().unwrap_err().kind(), ErrorKind::LimitViolation);
+//!
+//! let retired = request.abandon().write(Pump::RATE, 9.0).issue()?.settle()?;
+//! let receipt = retired.receipt().unwrap();
+//! assert_eq!((&*receipt.capability, receipt.outcome), ("rate", Outcome::Done));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
 
 mod artifact;
 mod command_id;

@@ -8,6 +8,8 @@ use serde_json::Value;
 use super::{Artifact, CommandId, Digest, Error, JobRecord};
 
 /// What became of one request for an effect. It never changes once it is written.
+///
+/// [`record`](crate::record) has an example.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]

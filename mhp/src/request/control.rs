@@ -8,6 +8,8 @@ use super::Target;
 /// The right to cause effects on `T`, a device or a link.
 ///
 /// It cannot be cloned, and every request takes it by value. It comes back with the outcome.
+///
+/// [`request`](crate::request) has an example.
 pub struct Control<T: Target> {
     pub(crate) right: T::Right,
 }

@@ -6,6 +6,8 @@ use super::{Fenced, Request, Unissued};
 use crate::record::Error;
 
 /// Why a request did not run to its end.
+///
+/// [`request`](crate::request) has an example.
 pub enum RunError<H, F> {
     /// Nothing happened, so it is safe to ask again.
     Refused {

@@ -9,6 +9,20 @@ use crate::record::Error;
 ///
 /// A caller leaves it by `reconcile` or `recover_without_outcome`. A handler cannot leave it: the
 /// device has already latched `fault` and run its stop.
+///
+/// ```
+/// # use mhp_fixtures::pump::{Dose, Pump};
+/// # let device = Pump::simulated(Default::default()).0.start()?;
+/// use mhp::RunError;
+///
+/// mhp::testing::lose_next_reply(&device);
+/// let dose = device.control()?.invoke(Pump::DISPENSE, Dose { volume: 0.2 });
+/// let Err(RunError::Fenced(lost)) = dose.run() else { unreachable!() };
+///
+/// let (_control, _dispensed) = lost.reconcile().wait()?; // from the device's own receipt
+/// assert_eq!(device.read(Pump::DOSES)?, 1);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[must_use = "reconcile or recover it, or the device gives out no new `Control`"]
 pub struct Fenced<H, F> {
     pub(crate) request: Pending<H, F>,

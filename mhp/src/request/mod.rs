@@ -12,6 +12,25 @@
 //! ```
 //!
 //! The same states serve a caller that drives a device and a handler that drives its link.
+//!
+//! ```
+//! # use mhp_fixtures::pump::{Dose, Pump};
+//! # let device = Pump::simulated(Default::default()).0.start()?;
+//! use mhp::{Outcome, RunError};
+//!
+//! // `run` goes through every state. A refusal gives the `Control` back.
+//! let flood = device.control()?.invoke(Pump::DISPENSE, Dose { volume: 99.0 });
+//! let Err(RunError::Refused { control, .. }) = flood.run() else { unreachable!() };
+//!
+//! // One state at a time:
+//! let unissued = control.invoke(Pump::DISPENSE, Dose { volume: 0.2 });
+//! let pending = unissued.issue()?;
+//! let retired = pending.settle()?;
+//! assert_eq!(retired.outcome(), Outcome::Done);
+//! let (_control, dispensed) = retired.finish()?;
+//! assert_eq!(dispensed.volume, 0.2);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
 
 mod control;
 mod failure;

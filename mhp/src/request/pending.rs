@@ -5,6 +5,8 @@ use std::time::Duration;
 use super::{Advance, Fenced, Flight, Retired, RunError, Yield};
 
 /// A request that may have left, and whose outcome has not been collected.
+///
+/// [`request`](crate::request) has an example.
 #[must_use = "collect the outcome with `wait`, or the device gives out no new `Control`"]
 pub struct Pending<H, F> {
     // Dropped first, so the outcome is owed before the `Control` is free.
@@ -15,6 +17,8 @@ pub struct Pending<H, F> {
 opaque_debug!(Pending<H, F>);
 
 /// Where a request stands now.
+///
+/// [`Fenced`](crate::Fenced) has an example.
 #[derive(Debug)]
 #[must_use = "it holds the `Control`"]
 pub enum Progress<H, F: Flight> {

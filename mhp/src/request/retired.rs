@@ -6,6 +6,8 @@ use super::{Ending, Flight, RunError, Yield};
 use crate::record::{Outcome, Receipt};
 
 /// A request whose outcome is known: done, refused, failed or cancelled.
+///
+/// [`request`](crate::request) has an example.
 #[must_use = "it holds the `Control`"]
 pub struct Retired<H, F: Flight> {
     pub(super) holder: H,

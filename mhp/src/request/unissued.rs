@@ -11,6 +11,8 @@ pub(super) type Ran<H, F> = Result<<<F as Flight>::Yields as Yield>::Done<H>, Ru
 ///
 /// `H` is what it took by value: a [`Control`](super::Control), or the [`Pending`] job that it
 /// runs beside. `A` says whether it still [needs approval](super::NeedsApproval).
+///
+/// [`request`](crate::request) has an example.
 #[must_use = "nothing happens until it is `run` or `issue`d"]
 pub struct Unissued<H, R, A = Cleared> {
     pub(crate) holder: H,

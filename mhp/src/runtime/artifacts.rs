@@ -16,6 +16,15 @@ use crate::record::{self, Artifact, Error, ErrorKind, Outcome, Receipt};
 use crate::sync::Instant;
 
 /// How much a device's artifact store holds. A live artifact is never evicted.
+///
+/// ```
+/// # let (builder, _) = mhp_fixtures::pump::Pump::simulated(Default::default());
+/// use mhp::client::ArtifactLimits;
+///
+/// let ttl = std::time::Duration::from_secs(60);
+/// builder.artifacts(ArtifactLimits { ttl, ..ArtifactLimits::default() }).start()?;
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct ArtifactLimits {
     /// How long one can be read after its job ends: 300 s by default, and a day at most.

@@ -28,6 +28,8 @@ pub(crate) trait Sink: Send {
 ///
 /// At most 1,024 wait here. A subscriber that falls further behind loses the oldest, and gets an
 /// [`Event::Gap`] in their place.
+///
+/// [`client`](crate::client) has an example.
 #[must_use = "dropping it ends the subscription"]
 pub struct Events(Arc<Mailbox>);
 

@@ -3,6 +3,8 @@
 use serde_json::{Number, Value};
 
 /// A type whose JSON form has a closed, bounded [`Shape`]. Derive it.
+///
+/// [`shape`](crate::shape) has an example.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` has no shape, so a device cannot check it",
     note = "if it is yours, derive `mhp::Schema` for it, beside `Serialize` and `Deserialize`",
@@ -22,6 +24,8 @@ pub trait Schema {
 }
 
 /// Every value that a signal, setting, parameter or result may take.
+///
+/// [`shape`](crate::shape) has an example.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Shape {

@@ -1,6 +1,7 @@
 //! Tests for a driver, with no instrument.
 //!
-//! All but [`lose_next_reply`] needs the feature `testing`.
+//! All but [`lose_next_reply`] needs the feature `testing`. `Transcript` and `conformance` each have
+//! an example.
 
 #[cfg(feature = "testing")]
 mod conformance;
@@ -15,6 +16,8 @@ pub use conformance::{Conformance, Report, conformance};
 pub use transcript::Transcript;
 
 /// Lets the device run this handle's next request, and loses the reply on its way back.
+///
+/// [`Fenced`](crate::Fenced) has an example.
 pub fn lose_next_reply<D>(device: &crate::client::Device<D>) {
     let order = crate::sync::atomic::Ordering::SeqCst;
     device.shared.custody.loses_next_reply.store(true, order);

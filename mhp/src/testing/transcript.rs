@@ -20,15 +20,23 @@ const PATIENCE: Duration = Duration::from_secs(30);
 ///
 /// ```
 /// use mhp::testing::Transcript;
+/// use mhp::{Device, Line, Setting};
 ///
-/// let pump = Transcript::new()
+/// #[derive(Device, Default)]
+/// #[device(class = "pump", link = Line, sync = "VER?")]
+/// struct Pump {
+///     #[setting(command = "RAT {}", query = "RAT?")]
+///     rate: Setting<f64>,
+/// }
+///
+/// let script = Transcript::new()
 ///     .whenever("VER?", "Pump 1.0")
-///     .allow("STP")
 ///     .command("RAT 2.5")
-///     .query("RAT?", "2.50")
-///     .command("RUN")
-///     .lose_reply();
-/// // Start the device with `.link(pump.clone())`, drive it, then call `pump.finish()`.
+///     .query("RAT?", "2.50");
+/// let pump = Device::builder(Pump::default()).link(script.clone()).start()?;
+/// pump.control()?.write(Pump::RATE, 2.5).run()?;
+/// script.finish();
+/// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 #[derive(Clone, Default)]
 pub struct Transcript(Arc<Stage>);

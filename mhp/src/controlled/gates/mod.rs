@@ -1,6 +1,19 @@
 //! Offline checks of a controlled declaration: G3 on its resolution, and G7 on its source and wire.
 //!
 //! They are necessary checks, and prove nothing of what a tool does to an instrument.
+//!
+//! ```
+//! use mhp::controlled::gates::{self, Expected, Recording};
+//! use mhp_fixtures::rigol::{FakeServer, Rigol};
+//!
+//! let reviewed = Expected { fingerprint: Some("sha256:0".into()), ..Expected::default() };
+//! assert!(gates::check_resolution(Rigol::declaration(), None, &reviewed).is_err());
+//!
+//! let wire = Recording::default();
+//! Rigol::over(wire.of(FakeServer::default())).start()?.estop("to see its requests")?;
+//! gates::check_requests(&Rigol::declaration().compile()?, &wire.requests())?;
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
 
 #[cfg(feature = "source-check")]
 mod python;

@@ -36,6 +36,8 @@ enum LaneName {
 }
 
 /// The requests that have passed through its [`Recorder`]s: at most 65,536.
+///
+/// [`gates`](crate::controlled::gates) has an example.
 #[derive(Clone, Debug, Default)]
 pub struct Recording(Arc<Mutex<Vec<Recorded>>>);
 
@@ -131,6 +133,8 @@ struct Call {
 }
 
 /// G7: checks each request's identity, method, tool, arguments, lane and deadline.
+///
+/// [`gates`](crate::controlled::gates) has an example.
 pub fn check_requests(contract: &Contract, requests: &[Recorded]) -> Result<(), Disagreements> {
     if requests.is_empty() {
         let problem = "the recording is empty, so it shows nothing; record a run of the driver";

@@ -22,6 +22,8 @@ pub struct Expected {
 ///
 /// That is `sha256:<hex>` over the whole declaration, the effective descriptor and the version of
 /// this library, which stands for the compiler and the checks. Nothing is started.
+///
+/// [`gates`](crate::controlled::gates) has an example.
 pub fn check_resolution(
     declaration: Declaration,
     package: Option<Package>,

@@ -17,6 +17,16 @@ pub(crate) const MOST_SOURCE_BYTES: usize = 1 << 20;
 
 /// What a declaration says of its source. It is read from the declaration's JSON, so the program
 /// that checks it needs none of the driver's code.
+///
+/// ```
+/// use mhp::controlled::gates::Claims;
+///
+/// let contract = mhp_fixtures::rigol::Rigol::declaration().compile()?;
+/// let claims = Claims::of(&contract);
+/// let edited = b"print('not the pinned file')";
+/// assert!(claims.check_source(&contract.source.commit, edited).is_err());
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone, Debug, Deserialize)]
 pub struct Claims {
     source: Pin,

@@ -1,6 +1,22 @@
 //! A [`Peer`] in a child process that this library starts, bounds and retires.
 //!
 //! The child is always the running program itself. This is no launcher for other MCP servers.
+//!
+//! ```standalone_crate
+//! # use std::os::unix::fs::PermissionsExt;
+//! use mhp::controlled::stdio::{OwnedStdioTransport, StdioBudget};
+//! use mhp_fixtures::rigol::{self, Rigol};
+//!
+//! rigol::enter_child(); // First in `main`. It gives `stdio::enter_child` a server to run.
+//! # if !cfg!(target_os = "linux") { return Ok(()); }
+//!
+//! # let private_folder = tempfile::tempdir()?;
+//! # std::fs::set_permissions(&private_folder, PermissionsExt::from_mode(0o700))?;
+//! let child = OwnedStdioTransport::new(&private_folder, StdioBudget::default())?;
+//! let scope = Rigol::over(child).start()?;
+//! scope.control()?.invoke(Rigol::IDENTIFY, ()).run()?;
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
 
 mod budget;
 mod frames;
@@ -109,6 +125,8 @@ impl fmt::Display for OwnerState {
 }
 
 /// Owns one child for life: there is no retry, reconnection or second child. Dropping it closes it.
+///
+/// [`stdio`](self) has an example.
 pub struct OwnedStdioTransport(Arc<Owner>);
 
 impl OwnedStdioTransport {

@@ -7,6 +7,8 @@ use crate::codec::json;
 use crate::record::{Error, ErrorKind};
 
 /// One device of a [`Directory`](super::Directory). A manifest is a JSON array of them.
+///
+/// [`directory`](crate::lab::directory) has an example.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(try_from = "Row")]
 pub struct Entry {

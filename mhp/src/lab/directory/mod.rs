@@ -1,6 +1,19 @@
 //! Finding the right device among thousands, by its card.
 //!
 //! The index holds what does not change. A device's state is asked for when it is found.
+//!
+//! ```
+//! use mhp::lab::directory::{Directory, Entry, Search};
+//! use mhp::serde_json::json;
+//!
+//! let mut directory = Directory::default();
+//! for (id, about) in [("spin-1", "Spins tubes"), ("bath-1", "Keeps tubes warm")] {
+//!     directory.insert(Entry::new(json!({"id": id, "description": about}), format!("stdio:{id}"))?);
+//! }
+//! let hits = directory.search(&Search::from("warm tubes"))?;
+//! assert_eq!(hits[0].entry.target(), "stdio:bath-1");
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
 
 mod entry;
 mod index;
@@ -25,6 +38,8 @@ use search::Candidate;
 pub use search::{Hit, Search};
 
 /// Cards, ranked by BM25. Collect it from [`Entry`]s, or [`insert`](Self::insert) them.
+///
+/// [`directory`](self) has an example.
 #[derive(Default)]
 pub struct Directory {
     slots: Vec<Option<Arc<Entry>>>,

@@ -16,6 +16,8 @@ const MOST_QUERY_BYTES: usize = 4096;
 const CANDIDATES_PER_RESULT: usize = 4;
 
 /// What to look for. `Search::from("heats plates")` has only a query.
+///
+/// [`directory`](crate::lab::directory) has an example.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Search {
     /// Free text, of at most 4,096 bytes. Without any, every device matches.

@@ -12,6 +12,8 @@ use crate::record::{Error, ErrorKind};
 const SIMULATOR: &str = "mhp-sim";
 
 /// A device that is to be added to the fleet.
+///
+/// [`fleet`](crate::lab::fleet) has an example.
 #[derive(Clone, Debug, Default)]
 #[must_use = "nothing is added until `Fleet::add`"]
 pub struct Candidate {

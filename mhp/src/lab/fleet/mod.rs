@@ -1,4 +1,18 @@
 //! The fleet: the devices that a lab has accepted, one file for each under `fleet/`.
+//!
+//! ```no_run
+//! use mhp::lab::Lab;
+//! use mhp::lab::fleet::Candidate;
+//!
+//! let lab = Lab::open()?;
+//! let oven = lab.fleet().add(Candidate::new("stdio:./oven-driver").location("bay 2"))?;
+//!
+//! // After its package has been edited:
+//! let reload = lab.fleet().reload(&oven.id)?;
+//! println!("{reload}");
+//! reload.accept()?;
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
 
 mod add;
 mod entry;
@@ -28,6 +42,8 @@ const FORMAT: u64 = 1;
 const LONGEST_LOCATION: usize = 256;
 
 /// The devices that are recorded in a lab's home. Any number of processes may change it at once.
+///
+/// [`fleet`](crate::lab::fleet) has an example.
 #[derive(Clone, Debug)]
 pub struct Fleet {
     home: Arc<Path>,

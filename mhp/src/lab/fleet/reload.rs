@@ -28,6 +28,8 @@ pub struct Change {
 }
 
 /// A package as it now is, for a person to accept. It displays as what has changed.
+///
+/// [`fleet`](crate::lab::fleet) has an example.
 #[derive(Debug)]
 #[must_use = "nothing changes until `accept`"]
 pub struct Reload {

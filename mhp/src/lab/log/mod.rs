@@ -1,4 +1,18 @@
 //! The run log: one file of hash-chained JSON Lines for each run, under `runs/`.
+//!
+//! ```
+//! # let home = tempfile::tempdir()?;
+//! # let pump = mhp_fixtures::pump::Pump::simulated(Default::default()).0.start()?;
+//! # let lab = mhp::lab::Lab::builder().home(home.path()).device("pump", &pump).open()?;
+//! use mhp::lab::log::{Fact, Runs};
+//!
+//! lab.note("the tubing is new");
+//!
+//! let log = Runs::new(lab.home()).read("last")?;
+//! assert!(log.flaws.is_empty()); // its chain of hashes is whole
+//! assert!(log.entries.iter().any(|entry| matches!(entry.fact, Fact::Note { .. })));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
 
 mod csv;
 mod entry;

@@ -16,10 +16,14 @@ const LONGEST_LINE: u64 = 16 << 20;
 const MOST_FLAWS: usize = 100;
 
 /// The runs that are logged in one home.
+///
+/// [`log`](crate::lab::log) has an example.
 #[derive(Clone, Debug)]
 pub struct Runs(PathBuf);
 
 /// One run's log, as far as it can be read.
+///
+/// [`log`](crate::lab::log) has an example.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct Log {

@@ -1,6 +1,21 @@
 //! Rhai scripts, which see a [`Lab`] and nothing else.
 //!
 //! A script cannot approve, reset, or go on past a stop or an unknown outcome.
+//!
+//! ```
+//! # let home = tempfile::tempdir()?;
+//! # let pump = mhp_fixtures::pump::Pump::simulated(Default::default()).0.start()?;
+//! # let lab = mhp::lab::Lab::builder().home(home.path()).device("pump", &pump).open()?;
+//! use mhp::lab::script::{Cause, Script};
+//!
+//! let count = Script::new("count", r#"lab["pump"].read("doses")"#);
+//! assert_eq!(count.start(&lab).wait().result, 0);
+//!
+//! // Nobody was given to ask, so what needs a person ends the script.
+//! let purge = Script::new("purge", r#"lab["pump"].invoke("purge")"#);
+//! assert_eq!(purge.run(&lab).failure.unwrap().cause, Cause::Unapproved);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
 
 mod api;
 mod effects;
@@ -30,6 +45,8 @@ type Approver = Arc<dyn Fn(&Preview) -> bool + Send + Sync>;
 type Listener = Arc<dyn Fn(&str) + Send + Sync>;
 
 /// A script, and what it is to be run with.
+///
+/// [`script`](crate::lab::script) has an example.
 #[derive(Clone)]
 #[must_use = "nothing happens until it is `run`"]
 pub struct Script {

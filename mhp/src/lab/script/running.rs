@@ -18,6 +18,8 @@ const STACK_BYTES: usize = 64 << 20;
 const GRACE: Duration = Duration::from_secs(2);
 
 /// A script that was started. Dropping this leaves it to run, within its limits.
+///
+/// [`script`](crate::lab::script) has an example.
 #[must_use = "`wait` gives the report"]
 pub struct Running {
     supervision: Arc<Supervision>,

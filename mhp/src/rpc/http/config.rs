@@ -18,6 +18,8 @@ const SHORTEST_TOKEN: usize = 16;
 const LONGEST_PATIENCE: Duration = Duration::from_secs(24 * 3600);
 
 /// How a device is to be served. On loopback it needs nothing more than the address.
+///
+/// [`http`](crate::http) has an example.
 #[must_use = "nothing is served until `bind` and `Device::serve_http`"]
 pub struct Http {
     address: String,

@@ -2,6 +2,17 @@
 //!
 //! [`Http`] says where and to whom, and [`Device::serve_http`] serves. The server has threads of
 //! its own, so its caller needs no async runtime.
+//!
+//! ```
+//! # use mhp_fixtures::pump::Pump;
+//! # let device = Pump::simulated(Default::default()).0.start()?;
+//! use mhp::http::Http;
+//!
+//! let listener = Http::at(0).token("a-secret-that-callers-must-show").bind()?;
+//! let server = device.serve_http(listener)?;
+//! assert!(server.url().starts_with("http://127.0.0.1:"));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
 
 mod access;
 mod bodies;
@@ -35,6 +46,8 @@ use relay::Relay;
 use workers::Workers;
 
 /// A device that is being served, and is kept alive for that. Dropping this ends the serving.
+///
+/// [`http`](crate::http) has an example.
 #[derive(Debug)]
 #[must_use = "the server ends when this is dropped"]
 pub struct Server {

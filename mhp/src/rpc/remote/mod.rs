@@ -29,6 +29,18 @@ const DEFAULT_TIMEOUT: Duration = Duration::from_secs(30);
 const LONGEST_TIMEOUT: Duration = Duration::from_secs(24 * 3600);
 
 /// Where a device is, and how to reach it. Text converts into one with the defaults.
+///
+/// ```no_run
+/// use std::time::Duration;
+///
+/// use mhp::{Device, Remote};
+/// use mhp_fixtures::pump::Pump;
+///
+/// let child = Remote::new("stdio:mhp-sim pump").timeout(Duration::from_secs(5));
+/// let pump = Device::<Pump>::connect(child)?;
+/// println!("{} doses so far", pump.read(Pump::DOSES)?);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone)]
 #[must_use = "nothing is reached until `Device::connect`"]
 pub struct Remote {

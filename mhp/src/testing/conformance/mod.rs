@@ -44,6 +44,16 @@ pub fn conformance<D: Driver>(build: impl Fn() -> Builder<D>) {
 /// It reads every signal. Then, for each setting and action, it tries the examples, values at and
 /// past each bound, malformed inputs, dry runs, a lost reply to each effect and a stop after each.
 /// It gives every approval, and plays the operator.
+///
+/// ```
+/// use mhp::testing::Conformance;
+/// use mhp_fixtures::pump::{Dose, Pump};
+///
+/// Conformance::new(|| Pump::simulated(Default::default()).0)
+///     .example("dispense", Dose { volume: 0.1 })
+///     .skip("purge")
+///     .assert();
+/// ```
 #[must_use = "nothing runs until `assert` or `report`"]
 pub struct Conformance<'a, D: Driver> {
     build: Box<dyn Fn() -> Builder<D> + 'a>,

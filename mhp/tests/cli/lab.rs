@@ -270,10 +270,8 @@ fn a_fleet_id_is_a_target_whose_effects_are_logged_and_fenced() {
     let home = TempDir::new().unwrap();
     let write = || mhp(&home, &["write", "sim-pump", "rate", "2.5"]);
     assert_eq!(mhp(&home, &["lab", "add", "--sim", "pump"]).0, 0);
-    let runs = || mhp(&home, &["runs", "list"]);
-    let before = runs();
     assert!((mhp(&home, &["read", "sim-pump"]).1).contains("clamped"));
-    assert_eq!(runs(), before, "a reading is no run");
+    assert!((mhp(&home, &["runs", "export"]).1).contains("clamped"));
     assert_eq!(write(), said("rate = 2.5 mL/min"));
     assert!((mhp(&home, &["runs", "show"]).1).contains("sim-pump write rate 2.5"));
     let (code, printed) = mhp(&home, &["read", "sim-pmp"]);

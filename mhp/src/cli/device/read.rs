@@ -29,7 +29,7 @@ pub(super) struct Readings {
 
 impl Task for Read {
     fn run(self, target: &Target) -> Result<Report, Report> {
-        let (device, description) = target.look()?;
+        let (device, description) = target.connect_and_describe()?;
         let readings = self.take(&device, &description)?;
         let report = Report::done(&readings, readings.render(&description));
         if readings.errors.is_empty() {

@@ -51,18 +51,9 @@ impl Target {
     }
 
     pub(super) fn connect(&self) -> Result<Device<Untyped>, Report> {
-        self.connect_through(|lab| lab)
-    }
-
-    /// For a command that only looks, and so is no run for the log. A plan's reads are real.
-    pub(super) fn look(&self) -> Result<(Device<Untyped>, Description), Report> {
-        described(self.connect_through(|lab| lab.plan())?)
-    }
-
-    fn connect_through(&self, view: fn(Lab) -> Lab) -> Result<Device<Untyped>, Report> {
         let has_fleet = || crate::os::home().is_ok_and(|home| home.join("fleet").exists());
         if !self.target.contains(':') && has_fleet() {
-            return self.connect_in_lab(view);
+            return self.connect_in_lab();
         }
         Device::connect(self.remote()?).map_err(|error| match error.kind() {
             ErrorKind::InvalidParams => Report::error(Exit::Usage, &error),
@@ -70,26 +61,23 @@ impl Target {
         })
     }
 
-    fn connect_in_lab(&self, view: fn(Lab) -> Lab) -> Result<Device<Untyped>, Report> {
+    fn connect_in_lab(&self) -> Result<Device<Untyped>, Report> {
         if self.token_file.is_some() || self.ca_file.is_some() {
             let fix = "the fleet keeps a device's --token-file and --ca-file; leave them out";
             return Err(Report::usage(fix));
         }
         let lab = Lab::builder().name("mhp").timeout(self.timeout).open();
-        (lab.and_then(|lab| view(lab).device(&self.target))).map_err(|error| match error.kind() {
+        (lab.and_then(|lab| lab.device(&self.target))).map_err(|error| match error.kind() {
             ErrorKind::UnknownName => Report::error(Exit::Usage, &error),
             _ => error.into(),
         })
     }
 
     pub(super) fn connect_and_describe(&self) -> Result<(Device<Untyped>, Description), Report> {
-        described(self.connect()?)
+        let device = self.connect()?;
+        let description = Description(device.describe(Tier::Full)?);
+        Ok((device, description))
     }
-}
-
-fn described(device: Device<Untyped>) -> Result<(Device<Untyped>, Description), Report> {
-    let description = Description(device.describe(Tier::Full)?);
-    Ok((device, description))
 }
 
 impl Description {

@@ -1,5 +1,7 @@
 //! The `mhp` command.
 
+#![allow(rustdoc::invalid_html_tags, reason = "its doc comments are `--help`")]
+
 mod check;
 mod check_source;
 mod command;

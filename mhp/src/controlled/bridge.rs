@@ -22,7 +22,7 @@ const CLOSED: &str = "the controlled client is closed";
 /// A [`Peer`] as one device holds it. Give it to [`Builder::link`](crate::client::Builder::link),
 /// and keep a clone to close the peer or to see what is still pending.
 ///
-/// [`Peer`](Peer) has an example.
+/// [`Peer`] has an example.
 #[derive(Clone)]
 pub struct Bridge(pub(super) Arc<Shared>);
 

@@ -91,7 +91,7 @@ pub trait Peer: Send + Sync + 'static {
 
 /// One JSON-RPC request. It serializes as the message that goes on the wire.
 ///
-/// [`Peer`](Peer) has an example.
+/// [`Peer`] has an example.
 #[derive(Clone, Debug)]
 pub struct Request {
     /// The identity that the response must repeat.

@@ -14,7 +14,7 @@ const NAME: &str = "acknowledge";
 
 /// A person's word on what a job [asked](Control::ask) of them.
 ///
-/// [`Operator`](Operator) has an example.
+/// [`Operator`] has an example.
 #[derive(Clone, Debug, Schema, Serialize, Deserialize)]
 pub struct Acknowledgement {
     /// The id of the job that is waiting.

@@ -98,7 +98,7 @@ pub(super) struct ActionHandlers<D: Driver> {
 
 /// How a driver tells that its instrument has stopped.
 ///
-/// [`Bindings`](Bindings) has an example.
+/// [`Bindings`] has an example.
 #[must_use]
 pub struct Observation<D: Driver> {
     pub(super) read: Option<StopFn<D, bool>>,

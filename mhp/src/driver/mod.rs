@@ -70,7 +70,7 @@ pub use templated::{Commands, Query};
 /// A kind of device: what it declares, and the code that serves it. Derive it with
 /// `#[derive(Device)]`, or write it by hand for a driver that learns its capabilities at run time.
 ///
-/// [`Bindings`](Bindings) has an example.
+/// [`Bindings`] has an example.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a driver",
     note = "add `#[derive(mhp::Device)]` to it"

@@ -56,7 +56,7 @@ pub trait Port: Send + Sync + 'static {
 
 /// An open [`Port`]. One thread may send while another waits to receive.
 ///
-/// [`Port`](Port) has an example.
+/// [`Port`] has an example.
 pub trait Connection: Send + Sync {
     /// Writes one whole frame, adding its terminator. The stop waits for this, so it must give up
     /// soon. An error ends the connection.

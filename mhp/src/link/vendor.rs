@@ -12,7 +12,7 @@ use crate::sync::{Mutex, MutexGuard};
 
 /// A vendor's library, or a protocol crate, as a [`Vendor`] link opens it.
 ///
-/// [`Vendor`](Vendor) has an example.
+/// [`Vendor`] has an example.
 #[diagnostic::on_unimplemented(
     message = "a `Vendor` link cannot open `{Self}`",
     note = "implement `mhp::link::Sdk` for it, or for a struct of yours that holds it"

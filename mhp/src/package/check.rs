@@ -45,7 +45,7 @@ pub fn check(dir: impl AsRef<Path>) -> Report {
 
 /// Checks a package and an operator's overlay for it. The descriptor shows the effective rules.
 ///
-/// [`check`](check) has an example.
+/// [`check`] has an example.
 pub fn check_with_overlay(dir: impl AsRef<Path>, overlay: impl AsRef<Path>) -> Report {
     report(dir.as_ref(), Some(overlay.as_ref()))
 }

@@ -4,10 +4,12 @@ use serde_json::{Value, json};
 
 use super::Task;
 use super::outline::outline;
-use super::report::Report;
-use super::target::Target;
+use super::report::{Exit, Report};
+use super::target::{Description, Target};
 use super::text::table;
-use crate::record::JobRecord;
+use crate::client::{Device, Untyped};
+use crate::package::{Section, Tier};
+use crate::record::{Error, ErrorKind, JobRecord};
 
 #[derive(clap::Args)]
 pub(in crate::cli) struct Jobs {
@@ -27,7 +29,7 @@ pub(in crate::cli) struct Jobs {
 impl Task for Jobs {
     fn run(self, target: &Target) -> Result<Report, Report> {
         let device = target.connect()?;
-        let Some(id) = self.id else {
+        let Some(id) = &self.id else {
             let jobs = device.jobs()?;
             let text = if jobs.is_empty() {
                 "no jobs"
@@ -36,29 +38,75 @@ impl Task for Jobs {
             };
             return Ok(Report::done(json!({"jobs": jobs}), text));
         };
-        if self.pause {
-            device.query("jobs/pause", json!({"id": id}))?;
-        } else if self.resume {
-            crate::cli::owed::clear(&device, &target.target, |_| false)?;
-            device.shared.resume_job(&id)?;
-        } else if self.cancel {
-            device.query("jobs/cancel", json!({"id": id}))?;
+        let mut job = device.job(id)?;
+        if self.pause || self.resume || self.cancel {
+            self.steer(&device, target, &job)?;
+            job = device.job(id).map_err(|error| {
+                Report::error(Exit::Unknown, &error).advising("The device had taken the request.")
+            })?;
         }
-        let job = device.job(&id)?;
-        let mut text = render(std::slice::from_ref(&job));
-        if self.cancel && !job.state.is_final() {
-            text += "\nIt was asked to cancel, and has not ended yet.";
-        }
-        if self.pause
-            && job.paused
-            && let Some(lease) = device.status().ok().and_then(|status| status.lease)
-        {
-            text +=
-                &format!("\nWhile session {lease} holds the lease, only it can resume the job.");
-        }
-        text += &format!("\n{}", outline(&job.result, &Value::Null));
+        let lines = [
+            render(std::slice::from_ref(&job)),
+            self.caveats(&device, &job),
+            result(&device, &job),
+        ];
+        let text = lines.into_iter().filter(|lines| !lines.is_empty());
+        let text = text.collect::<Vec<_>>().join("\n");
         Ok(Report::done(json!({"job": job}), text))
     }
+}
+
+impl Jobs {
+    fn steer(
+        &self,
+        device: &Device<Untyped>,
+        target: &Target,
+        job: &JobRecord,
+    ) -> Result<(), Report> {
+        // The device would answer as if it had been done.
+        if job.state.is_final() && !self.cancel {
+            let message = format!("{} has ended, so it cannot be paused or resumed", job.id);
+            return Err(Error::new(ErrorKind::NotSupported, message).into());
+        }
+        let ask = |method| device.query(method, json!({"id": job.id})).map(drop);
+        let steered = if self.pause {
+            ask("jobs/pause")
+        } else if self.resume {
+            crate::cli::owed::clear(device, &target.target, |_| false)?;
+            device.shared.resume_job(&job.id)
+        } else {
+            ask("jobs/cancel")
+        };
+        steered.map_err(|error| Report::of_change(error, "`mhp jobs`"))
+    }
+
+    /// What the job's row could be taken to promise, and does not.
+    fn caveats(&self, device: &Device<Untyped>, job: &JobRecord) -> String {
+        let mut text = String::new();
+        if self.cancel && !job.state.is_final() {
+            text += "It was asked to cancel, and has not ended yet.\n";
+        }
+        if self.pause && job.paused {
+            text += "It holds at its next checkpoint. The instrument is not stopped.\n";
+            if let Some(lease) = device.status().ok().and_then(|status| status.lease) {
+                text += &format!("While session {lease} holds the lease, only it can resume.\n");
+            }
+        }
+        text
+    }
+}
+
+fn result(device: &Device<Untyped>, job: &JobRecord) -> String {
+    if job.result.is_null() {
+        return String::new();
+    }
+    // The result is worth showing even without its units.
+    let description = Description(device.describe(Tier::Full).unwrap_or_default());
+    let action = description.entry(Section::Actions, &job.action);
+    outline(
+        &job.result,
+        action.map_or(&Value::Null, |it| &it["returns"]),
+    )
 }
 
 fn render(jobs: &[JobRecord]) -> String {

@@ -72,6 +72,7 @@ type Render = fn(&Value) -> String;
 
 impl Task for Methods {
     fn run(self, target: &Target) -> Result<Report, Report> {
+        let is_change = matches!(self.verb, Some(Verb::Save { .. } | Verb::Retire { .. }));
         let (method, params, render): (_, _, Render) = match self.verb {
             None => ("methods/list", json!({}), list),
             Some(Verb::List {
@@ -103,7 +104,11 @@ impl Task for Methods {
                 ("methods/diff", which, diff)
             }
         };
-        let reply = target.connect()?.query(method, params)?;
+        let reply = target.connect()?.query(method, params);
+        let reply = reply.map_err(|error| match is_change {
+            true => Report::of_change(error, "`mhp methods`"),
+            false => error.into(),
+        })?;
         Ok(Report::done(&reply, render(&reply)))
     }
 }

@@ -50,6 +50,16 @@ impl Report {
         Self::done(json!({"error": error}), "").falling_short(exit, format!("{label}: {error}"))
     }
 
+    /// The error of a call that changes something, which `witness` would show.
+    pub(super) fn of_change(error: Error, witness: &str) -> Self {
+        let says = |key, word| error.data().get(key).is_some_and(|it| it == word);
+        if !says("outcome", "unknown") && !says("reason", "reply_lost") {
+            return error.into();
+        }
+        let advice = format!("It may have happened; {witness} shows whether it did.");
+        Self::error(Exit::Unknown, &error).advising(&advice)
+    }
+
     pub(super) fn usage(message: impl Into<String>) -> Self {
         Self::error(Exit::Usage, &Error::new(ErrorKind::InvalidParams, message))
     }

@@ -156,8 +156,8 @@ fn a_method_is_saved_listed_compared_run_and_retired() {
     }
 }
 
-/// Passes everything on, but hangs up in place of each reply to an effect, and reports that.
-fn lose_replies(server: SocketAddr, losses: Sender<()>) -> String {
+/// Passes everything on, but hangs up in place of each reply with `mark` in it, and reports that.
+pub(super) fn lose_replies(server: SocketAddr, mark: &'static str, losses: Sender<()>) -> String {
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
     let url = format!("http://{}", listener.local_addr().unwrap());
     let relay = move |mut client: TcpStream, losses: Sender<()>| -> io::Result<()> {
@@ -166,7 +166,7 @@ fn lose_replies(server: SocketAddr, losses: Sender<()>) -> String {
         thread::spawn(move || io::copy(&mut requests, &mut onward));
         let mut buffer = [0; 4096];
         while let count @ 1.. = device.read(&mut buffer)? {
-            if String::from_utf8_lossy(&buffer[..count]).contains("nextCommandId") {
+            if String::from_utf8_lossy(&buffer[..count]).contains(mark) {
                 losses.send(()).unwrap();
                 break;
             }
@@ -187,9 +187,28 @@ fn lose_replies(server: SocketAddr, losses: Sender<()>) -> String {
 fn a_lost_reply_is_reconciled_and_the_dose_is_not_repeated() {
     let (bench, probe) = pump(Speed::default());
     let (losses, lost) = mpsc::channel();
-    let lossy = lose_replies(bench.server.address(), losses);
+    let lossy = lose_replies(bench.server.address(), "nextCommandId", losses);
     run(&lossy, "invoke dispense volume=0.1").says(0, "volume 0.1 mL");
     assert_eq!((lost.try_iter().count(), probe.look().doses), (1, 1));
+}
+
+#[test]
+fn a_change_to_a_method_whose_reply_is_lost_is_not_called_a_failure() {
+    let folder = tempfile::tempdir().unwrap();
+    let package = Gc::PACKAGE.unpack(folder.path()).unwrap();
+    let bench = Bench::serve(Gc::simulated(Speed::default()).0.package(package));
+    let (losses, _lost) = mpsc::channel();
+    let lossy = lose_replies(bench.server.address(), "quick", losses);
+    let program = json!([{"temp": 60, "ramp_c_min": 20, "hold_s": 1}]);
+    let method = json!({
+        "project": "qa", "name": "quick", "action": "run_method", "compounds": ["ethanol"],
+        "params": {"oven_program": program, "injection_volume_ul": 1},
+    });
+    run(&lossy, &format!("methods save {method}")).says(4, "may have happened");
+    bench.run("methods").says(0, "qa/quick");
+    run(&lossy, "methods show qa/quick").says(1, "reply was lost");
+    run(&lossy, "methods retire qa/quick").says(4, "may have happened");
+    bench.run("methods").says(0, "no methods");
 }
 
 #[test]

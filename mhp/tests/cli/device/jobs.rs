@@ -6,7 +6,8 @@ use mhp_fixtures::gc::Gc;
 use mhp_fixtures::thermocycler::Thermocycler;
 use serde_json::json;
 
-use super::{Bench, await_event, finish, pump};
+use super::effects::lose_replies;
+use super::{Bench, await_event, finish, pump, run};
 
 const FOR_HOURS: &str = r#"invoke run_protocol cycles=100 steps=[{"temp":30,"hold_s":3600}]"#;
 
@@ -22,6 +23,9 @@ fn during_a_job(rules: &str, steer: impl FnOnce(&Bench<Thermocycler>, &str)) {
     steer(&bench, &id);
     bench.run(&format!("jobs {id} --cancel")).says(0, &id);
     finish(waiting).says(5, "cancelled");
+    for flag in ["--pause", "--resume"] {
+        bench.run(&format!("jobs {id} {flag}")).says(3, "has ended");
+    }
 }
 
 #[test]
@@ -29,7 +33,9 @@ fn a_job_is_paused_and_resumed() {
     during_a_job("{}", |bench, id| {
         let steer = |flags| bench.run(&format!("jobs {id} {flags}"));
         let is_paused = || bench.device.job(id).unwrap().paused;
-        steer("--pause").says(0, "run_protocol paused");
+        steer("--pause")
+            .says(0, "run_protocol paused")
+            .says(0, "not stopped");
         assert!(is_paused());
         steer("--resume --cancel").says(2, "cannot be used with");
         assert_eq!(steer("--resume --json").json(0)["job"]["id"], id);
@@ -37,6 +43,21 @@ fn a_job_is_paused_and_resumed() {
         steer("--resume").says(0, "run_protocol running");
         bench.run("jobs job_0 --resume").says(3, "job_0");
         bench.run("jobs --pause").says(2, "<ID>");
+    });
+}
+
+#[test]
+fn a_pause_or_resume_whose_reply_is_lost_is_not_called_a_failure() {
+    during_a_job("{}", |bench, id| {
+        let (losses, _lost) = std::sync::mpsc::channel();
+        for (flag, mark, is_paused) in [
+            ("--pause", r#""paused":true"#, true),
+            ("--resume", "nextCommandId", false),
+        ] {
+            let lossy = lose_replies(bench.server.address(), mark, losses.clone());
+            run(&lossy, &format!("jobs {id} {flag}")).says(4, "may have happened");
+            assert_eq!(bench.device.job(id).unwrap().paused, is_paused);
+        }
     });
 }
 
@@ -51,10 +72,17 @@ fn anybody_pauses_but_only_the_holder_of_the_lease_resumes() {
 
 #[test]
 fn a_job_that_cannot_be_paused_says_so() {
-    let (bench, _) = pump(Speed::default());
-    let done = bench.run("invoke dispense volume=0.1 --json").json(0);
-    let id = done["jobId"].as_str().unwrap();
-    bench.run(&format!("jobs {id} --pause")).says(3, "paused");
+    let (bench, probe) = pump(Speed::default());
+    // Too slow for the dose to end by itself.
+    probe.change(|syringe| syringe.rate = 1e-6);
+    let mut events = bench.device.subscribe().unwrap();
+    let waiting = bench.mhp("invoke dispense volume=10").spawn().unwrap();
+    await_event(&mut events, |it| matches!(it, Event::JobStarted { .. }));
+    let id = bench.device.jobs().unwrap().remove(0).id;
+    let steer = |flag| bench.run(&format!("jobs {id} {flag}"));
+    steer("--pause").says(3, "`dispense` cannot be paused");
+    steer("--cancel").says(0, &id);
+    finish(waiting).says(5, "cancelled");
 }
 
 #[test]
@@ -73,6 +101,7 @@ fn a_long_result_is_laid_out_for_people_and_whole_for_programs() {
     ran.says(0, &format!("chromatogram: {} {}", points[0], points[1]))
         .says(0, &format!("and {} more items", points.len() - 5))
         .says(0, "injection_volume_ul 1.0 uL");
+    (bench.run(&format!("jobs {id}"))).says(0, "injection_volume_ul 1.0 uL");
     for peak in result["peaks"].as_array().unwrap() {
         let name = peak["name"].as_str().unwrap();
         ran.says(0, &format!("{name} {} s", peak["rt_s"]));

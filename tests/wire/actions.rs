@@ -1,5 +1,8 @@
 //! Short actions, which run on the thread that read them.
 
+use std::time::Duration;
+
+use mhp::{Action, Device, Fault, Job};
 use serde_json::{Value, json};
 
 use crate::rig::{Client, Motor, start, with};
@@ -53,4 +56,27 @@ fn the_output_ends_with_the_session_though_an_action_goes_on() {
     client.finish();
     assert!(motor.with(|facts| facts.writes.is_empty()));
     motor.with(|facts| facts.is_held = false);
+}
+
+#[test]
+fn a_short_action_that_lasts_is_paused_resumed_and_cancelled() {
+    #[derive(Device, Default)]
+    #[device(class = "timer")]
+    struct Timer {
+        #[action(run = |_, _, job| until_cancelled(job), pausable, cancellable)]
+        wait: Action,
+    }
+    fn until_cancelled(job: &Job) -> Result<(), Fault> {
+        _ = job.sleep(Duration::from_secs(3600));
+        Ok(())
+    }
+    let device = Device::builder(Timer::default()).simulated().start();
+    let mut client = Client::of(&device.unwrap());
+    let job = client.ok("actions/invoke", json!({"name": "wait"}));
+    let id = json!({"id": job["job"]["id"]});
+    assert_eq!(client.ok("jobs/pause", id.clone())["job"]["paused"], true);
+    assert_eq!(client.ok("jobs/resume", id.clone())["job"]["paused"], false);
+    client.ok("jobs/cancel", id);
+    let job = client.event("jobs/finished")["job"].take();
+    assert_eq!(job["state"], "cancelled", "{job}");
 }

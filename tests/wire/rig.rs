@@ -20,7 +20,7 @@ pub struct Client {
 }
 
 impl Client {
-    pub fn of(device: &Device<Stirrer>) -> Self {
+    pub fn of<D: Send + Sync + 'static>(device: &Device<D>) -> Self {
         let ((input, requests), (frames, output)) = (io::pipe().unwrap(), io::pipe().unwrap());
         let device = device.clone();
         Self {

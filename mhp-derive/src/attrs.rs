@@ -43,6 +43,16 @@ fn key(input: ParseStream) -> Result<Meta> {
     Ok(syn::parse_quote!(#name #equals #path))
 }
 
+/// The attribute called `name`, or else one that is a letter off. The compiler reports that one and
+/// suggests `name`, so reading it as meant keeps the mistake to one error.
+pub(crate) fn meant_as<'a>(attributes: &'a [Attribute], name: &str) -> Option<&'a Attribute> {
+    let distance = |attribute: &Attribute| {
+        let typed = attribute.path().get_ident()?.to_string();
+        Some(strsim::osa_distance(&typed, name))
+    };
+    (0..=1).find_map(|most| attributes.iter().find(|it| distance(it) == Some(most)))
+}
+
 /// [`all_keys`], less those that repeat or are not `known`, which are errors.
 pub(crate) fn keys(
     attributes: &[Attribute],

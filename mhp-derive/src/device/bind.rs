@@ -8,19 +8,21 @@ use syn::spanned::Spanned;
 use syn::{Expr, Ident, LitStr};
 
 use super::model::{Capability, Interlock, Kind, for_channel};
+use super::types::Types;
 
 /// A capability, or one channel of it.
 pub(super) struct Binder<'a> {
     pub(super) capability: &'a Capability<'a>,
     pub(super) channel: Option<usize>,
     pub(super) link: &'a TokenStream,
+    pub(super) types: &'a Types,
     pub(super) by_field: &'a HashMap<&'a Ident, &'a Capability<'a>>,
 }
 
 impl Binder<'_> {
     pub(super) fn body(&self) -> TokenStream {
         let Capability { field, ty, .. } = self.capability;
-        let (value, result) = (&ty.value, &ty.result);
+        let (value, result) = (self.value(), self.types.of(&ty.result));
         let index = self.channel.iter().map(|number| number - 1);
         let (field_type, binding) = match self.capability.kind {
             Kind::Signal => (quote!(Signal<#value>), self.signal()),
@@ -37,7 +39,7 @@ impl Binder<'_> {
 
     fn signal(&self) -> TokenStream {
         let it = self.capability;
-        let (name, shape, value) = (self.name(), self.shape(), &it.ty.value);
+        let (name, shape, value) = (self.name(), self.shape(), &self.value());
         let consumes = it.keys.has("consumes");
         let (poll, max_age) = (it.poll_s.iter(), it.max_age_s.iter());
         let (poll, max_age) = (poll.map(duration), max_age.map(duration));
@@ -71,7 +73,7 @@ impl Binder<'_> {
 
     fn setting(&self) -> TokenStream {
         let it = self.capability;
-        let (name, shape, value) = (self.name(), self.shape(), &it.ty.value);
+        let (name, shape, value) = (self.name(), self.shape(), &self.value());
         let call = match (&it.commands, &it.handler) {
             (Some(texts), _) => {
                 let reply = it.reply.as_ref().filter(|_| it.query.is_none());
@@ -100,7 +102,7 @@ impl Binder<'_> {
 
     fn action(&self) -> TokenStream {
         let it = self.capability;
-        let (name, params, result) = (self.name(), &it.ty.value, &it.ty.result);
+        let (name, params, result) = (self.name(), self.value(), self.types.of(&it.ty.result));
         let call = match (&it.commands, &it.handler) {
             (Some(texts), _) => self.templated("command_action", texts, it.reply.as_ref()),
             (_, Some(run)) => {
@@ -126,6 +128,10 @@ impl Binder<'_> {
         }
     }
 
+    fn value(&self) -> TokenStream {
+        self.types.of(&self.capability.ty.value)
+    }
+
     fn control(&self) -> TokenStream {
         let link = self.link;
         quote!(::mhp::Control<#link>)
@@ -137,7 +143,7 @@ impl Binder<'_> {
 
     fn shape(&self) -> TokenStream {
         let it = self.capability;
-        let (value, keys, notes) = (&it.ty.value, &it.shape, it.notes.iter());
+        let (value, keys, notes) = (self.value(), &it.shape, it.notes.iter());
         quote!(<#value as ::mhp::Schema>::shape() #keys #(.notes(#notes))*)
     }
 
@@ -164,10 +170,7 @@ impl Binder<'_> {
     }
 
     fn validate(&self) -> Option<TokenStream> {
-        let (check, value) = (
-            self.capability.validate.as_ref()?,
-            &self.capability.ty.value,
-        );
+        let (check, value) = (self.capability.validate.as_ref()?, self.value());
         let check = self.handler(check, &[], Some(quote!(&#value)), &quote!(()));
         Some(quote!(.validate::<#value>(#check)))
     }

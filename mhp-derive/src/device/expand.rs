@@ -10,9 +10,10 @@ use syn::ext::IdentExt;
 use super::bind::{self, Binder, duration, typed, variant};
 use super::holes;
 use super::model::{Capability, Device, Estop, Kind, Stopped, says};
+use super::types::Types;
 
 pub(super) fn implementation(device: &Device) -> TokenStream {
-    let link = &checked_link(device);
+    let (link, types) = (&checked_link(device), &Types::check(device));
     let by_field = device.capabilities.iter().map(|it| (it.field, it));
     let by_field: HashMap<_, _> = by_field.collect();
     // One function each, since the compiler's cost grows faster than a function's length.
@@ -25,6 +26,7 @@ pub(super) fn implementation(device: &Device) -> TokenStream {
                 capability,
                 channel,
                 link,
+                types,
                 by_field: &by_field,
             };
             let body = binder.body();
@@ -42,11 +44,12 @@ pub(super) fn implementation(device: &Device) -> TokenStream {
         #(#calls)*
         __bindings
     };
-    let keys = device.capabilities.iter().map(|it| key(it, device));
+    let keys = device.capabilities.iter().map(|it| key(it, device, types));
     let holes = (device.capabilities.iter())
         .filter(|_| !device.is_generic())
-        .map(holes::assertions);
-    let items = quote!(#(#keys)* #(#binders)*);
+        .map(|it| holes::assertions(it, types));
+    let checks = &types.checks;
+    let items = quote!(#checks #(#keys)* #(#binders)*);
     impls(device, &items, link, &quote!(#(#holes)* #bindings))
 }
 
@@ -116,8 +119,17 @@ fn impls(
     }
 }
 
-fn key(capability: &Capability, device: &Device) -> TokenStream {
-    let (value, result) = (&capability.ty.value, &capability.ty.result);
+/// The API docs show its types as they were written.
+fn key(capability: &Capability, device: &Device, types: &Types) -> TokenStream {
+    let [written, checked] = [&Types::default(), types].map(|it| key_with(capability, device, it));
+    quote!(#[cfg(doc)] #written #[cfg(not(doc))] #checked)
+}
+
+fn key_with(capability: &Capability, device: &Device, types: &Types) -> TokenStream {
+    let (value, result) = (
+        types.of(&capability.ty.value),
+        types.of(&capability.ty.result),
+    );
     let rules = rules(capability, device);
     let ty = match capability.kind {
         Kind::Signal => quote!(::mhp::driver::SignalKey<Self, #value>),

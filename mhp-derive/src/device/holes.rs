@@ -5,6 +5,7 @@ use quote::{quote, quote_spanned};
 use syn::LitStr;
 
 use super::model::{Capability, Kind, for_channel};
+use super::types::Types;
 
 /// Each command with the name in each of its holes. Its other flaws are found at start.
 pub(super) fn names<'a>(capability: &'a Capability) -> Vec<(&'a LitStr, String)> {
@@ -20,9 +21,9 @@ pub(super) fn names<'a>(capability: &'a Capability) -> Vec<(&'a LitStr, String)>
 }
 
 /// Statements that fail to compile at a command whose hole names no field.
-pub(super) fn assertions(capability: &Capability) -> TokenStream {
-    let value = &capability.ty.value;
-    let fields = quote!(<#value as ::mhp::Schema>::FIELDS);
+pub(super) fn assertions(capability: &Capability, types: &Types) -> TokenStream {
+    let (value, checked) = (&capability.ty.value, types.of(&capability.ty.value));
+    let fields = quote!(<#checked as ::mhp::Schema>::FIELDS);
     let fault = match capability.kind {
         Kind::Action => format!("is no parameter; name a field of `{}`", quote!(#value)),
         _ => "is no part of the value; write `{}`, or name a struct's field".to_owned(),

@@ -7,6 +7,7 @@ mod field_type;
 mod holes;
 mod model;
 mod parse;
+mod types;
 mod values;
 
 use proc_macro2::TokenStream;

@@ -68,7 +68,11 @@ fn field<'a>(field: &'a Field, device: &mut Device<'a>, errors: &mut Errors) {
         );
     }
     let mut kinds = kinds(&field.attrs);
-    let Some((kind, attribute)) = kinds.next() else {
+    let misspelt = || {
+        let kind = typed_as(field)?;
+        Some((kind, attrs::meant_as(&field.attrs, kind.attribute())?))
+    };
+    let Some((kind, attribute)) = kinds.next().or_else(misspelt) else {
         return undeclared(field, device, errors);
     };
     for misplaced in (field.attrs.iter()).filter(|it| it.path().is_ident("schema")) {
@@ -97,8 +101,7 @@ fn field<'a>(field: &'a Field, device: &mut Device<'a>, errors: &mut Errors) {
 
 /// A field that is typed as a capability, and has no attribute, would silently be missing.
 fn undeclared<'a>(field: &'a Field, device: &mut Device<'a>, errors: &mut Errors) {
-    let is_typed_as = |kind: &Kind| field_type::read(&field.ty, *kind).is_ok();
-    if let (Some(ident), Some(kind)) = (&field.ident, Kind::ALL.into_iter().find(is_typed_as)) {
+    if let (Some(ident), Some(kind)) = (&field.ident, typed_as(field)) {
         let message = format!(
             "this {0} is not declared; add `#[{0}(..)]`, or give its type an alias if it is the \
             driver's own state",
@@ -107,6 +110,10 @@ fn undeclared<'a>(field: &'a Field, device: &mut Device<'a>, errors: &mut Errors
         errors.at(ident, message);
         device.unreadable.push(ident);
     }
+}
+
+fn typed_as(field: &Field) -> Option<Kind> {
+    (Kind::ALL.into_iter()).find(|kind| field_type::read(&field.ty, *kind).is_ok())
 }
 
 fn kinds(attributes: &[Attribute]) -> impl Iterator<Item = (Kind, &Attribute)> {
@@ -164,9 +171,11 @@ struct Reading<'e> {
 
 impl<'e> Reading<'e> {
     fn start(attributes: &[Attribute], name: &str, known: &[&str], errors: &'e mut Errors) -> Self {
+        let typed = attrs::meant_as(attributes, name).and_then(|it| it.path().get_ident());
+        let name = typed.map_or_else(|| name.to_owned(), Ident::to_string);
         Self {
             errors_before: errors.count(),
-            given: attrs::keys(attributes, name, known, errors),
+            given: attrs::keys(attributes, &name, known, errors),
             errors,
         }
     }

@@ -34,7 +34,7 @@ impl ToTokens for ShapeKeys {
 
 impl ShapeKeys {
     /// A literal stays untyped, so that `20` serves an `f64` and `"idle"` a `String`.
-    pub(crate) fn initial(&self, ty: &syn::Type) -> Option<TokenStream> {
+    pub(crate) fn initial(&self, ty: &TokenStream) -> Option<TokenStream> {
         let initial = self.initial.as_ref()?;
         Some(match initial.known {
             Some(_) => quote!(#initial),

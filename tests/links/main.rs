@@ -2,6 +2,7 @@
 
 #![cfg(unix)]
 
+mod checksums;
 mod dialects;
 mod framing;
 mod instrument;

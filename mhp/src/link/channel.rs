@@ -3,22 +3,25 @@
 //! An instrument answers in order, so one exchange at a time listens. The stop never waits for
 //! that turn: its frames cut in, and their acknowledgements are collected by whoever is next.
 
+use std::borrow::Cow;
 use std::collections::VecDeque;
 use std::io;
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::{Connection, Fault, LineConfig, Permit, Port};
+use super::{Connection, Dialect, Fault, LineConfig, Permit, Port};
 use crate::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use crate::sync::{self, Condvar, Instant, Mutex, MutexGuard};
 
 /// The most echoes that are awaited. Older ones are given up on.
 const MOST_ECHOES: usize = 64;
 
-/// The part of a line that does not depend on its dialect.
+/// The part of a line that is not generic over its dialect.
 pub(super) struct Channel {
     pub(super) config: LineConfig,
     pub(super) port: Box<dyn Port>,
+    encode: fn(&str) -> Cow<'_, str>,
+    pub(super) decode: fn(String) -> Result<String, Fault>,
     /// Held while the port is opened or a frame is written, and never while one is awaited.
     pub(super) state: Mutex<State>,
     turn_ended: Condvar,
@@ -70,10 +73,12 @@ impl State {
 }
 
 impl Channel {
-    pub(super) fn new(config: LineConfig, port: Box<dyn Port>) -> Self {
+    pub(super) fn new<D: Dialect>(config: LineConfig, port: Box<dyn Port>) -> Self {
         Self {
             config,
             port,
+            encode: D::encode,
+            decode: D::decode,
             state: Mutex::default(),
             turn_ended: Condvar::new(),
             connected: AtomicBool::new(false),
@@ -176,14 +181,25 @@ impl Channel {
                 if state.echoes_owed.len() == MOST_ECHOES {
                     state.echoes_owed.pop_front();
                 }
-                state.echoes_owed.push_back((state.frames, text.into()));
+                state
+                    .echoes_owed
+                    .push_back((state.frames, (self.encode)(text).into()));
             }
         }
-        let sent = connection.send_all(texts);
+        let sent = self.send_encoded(connection, texts);
         if self.config.pace > 0.0 {
             state.next_frame_at = Some(Instant::now() + Duration::from_secs_f64(self.config.pace));
         }
         sent.map_err(|error| self.lose(state, permit, &error))
+    }
+
+    fn send_encoded(&self, connection: &dyn Connection, texts: &[&str]) -> io::Result<()> {
+        // Most dialects change nothing, and pay for no copy.
+        if texts.iter().all(|text| (self.encode)(text) == *text) {
+            return connection.send_all(texts);
+        }
+        let frames: Vec<_> = texts.iter().map(|text| (self.encode)(text)).collect();
+        connection.send_all(&frames.iter().map(|frame| &**frame).collect::<Vec<_>>())
     }
 
     /// Closes the connection. An effect that it carried may still be in the instrument's buffer.

@@ -1,5 +1,7 @@
 //! How an instrument converses.
 
+use std::borrow::Cow;
+
 use super::{Fault, LineConfig, Wire};
 
 /// An instrument's handshake: what is sent and heard for one query or one command.
@@ -7,18 +9,16 @@ use super::{Fault, LineConfig, Wire};
 /// The defaults are [`Plain`]. The line does the rest: locking, the stop, and getting back in step.
 ///
 /// ```
-/// use mhp::link::{Dialect, Simulator, Wire};
+/// use mhp::link::{Dialect, Simulator};
 /// use mhp::{Device, Fault, Line, Signal};
 ///
 /// /// Each reply comes as `= value`.
 /// enum Prefixed {}
 ///
 /// impl Dialect for Prefixed {
-///     fn query(wire: &mut Wire<'_, '_>, text: &str) -> Result<String, Fault> {
-///         wire.send(text)?;
-///         let reply = wire.receive()?;
-///         let value = reply.strip_prefix("= ").map(str::to_owned);
-///         value.ok_or_else(|| Fault::new(format_args!("{reply:?} is no reply")))
+///     fn decode(frame: String) -> Result<String, Fault> {
+///         let value = frame.strip_prefix("= ").map(str::to_owned);
+///         value.ok_or_else(|| Fault::new(format_args!("{frame:?} is no reply")))
 ///     }
 /// }
 ///
@@ -42,7 +42,21 @@ pub trait Dialect: Send + Sync + 'static {
     /// Fixes whatever the handshake depends on, after the package has had its say.
     fn configure(_config: &mut LineConfig) {}
 
-    /// Asks, and gives the answer.
+    /// Puts an address, a checksum or the like round each frame that is sent, the stop's too.
+    ///
+    /// It must depend on nothing but `text`, and may be called more than once for a frame.
+    fn encode(text: &str) -> Cow<'_, str> {
+        text.into()
+    }
+
+    /// Takes the same off each frame that is heard, echoes and blocks aside. `ack`, `nak` and
+    /// `sync_reply` are held against what it gives. An error means a garbled frame, never a refusal.
+    fn decode(frame: String) -> Result<String, Fault> {
+        Ok(frame)
+    }
+
+    /// Asks, and gives the answer. Leave the changing of text to [`encode`](Self::encode) and
+    /// [`decode`](Self::decode), or the line cannot tell `sync` and its answer from other frames.
     fn query(wire: &mut Wire<'_, '_>, text: &str) -> Result<String, Fault> {
         wire.send(text)?;
         wire.receive()

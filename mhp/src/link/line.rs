@@ -214,7 +214,7 @@ impl<D: Dialect> Link for Line<D> {
             config.ack.get_or_insert_default();
         }
         Ok(Self {
-            channel: Channel::new(config, port),
+            channel: Channel::new::<D>(config, port),
             dialect: PhantomData,
         })
     }

@@ -242,6 +242,7 @@ impl<'a, 'p> Wire<'a, 'p> {
             Some("") if config.prompt.is_none() => return Ok(Heard::Echo),
             Some(rest) => rest.into(),
         };
+        let reply = (self.channel.decode)(reply).map_err(Fault::new)?;
         if state.syncs_owed > 0 && state.is_sync_answer(config, &reply) {
             state.syncs_owed -= 1;
         }

@@ -2,7 +2,7 @@ use std::thread;
 use std::time::Duration;
 
 use mhp::record::JobState;
-use mhp::{DeviceState, ErrorKind, Event, Outcome, PersonsWord, Progress};
+use mhp::{DeviceState, ErrorKind, Event, Job, Outcome, PersonsWord, Progress};
 use serde_json::json;
 
 use crate::rig::*;
@@ -24,7 +24,7 @@ fn a_job_announces_its_start_its_progress_and_its_end() {
     );
 
     let seen = drain(&mut events).into_iter().map(|event| match event {
-        Event::JobStarted { job } | Event::JobProgress { job } | Event::JobFinished { job } => {
+        Event::JobStarted { job } | Event::JobProgress { job, .. } | Event::JobFinished { job } => {
             (job.state, job.progress)
         }
         other => panic!("{other:?}"),
@@ -34,6 +34,64 @@ fn a_job_announces_its_start_its_progress_and_its_end() {
         seen.collect::<Vec<_>>(),
         [&running[..], &[(JobState::Done, 1.0)]].concat()
     );
+}
+
+/// The progress events of a job whose handler is `report`.
+fn reported(report: fn(&Job)) -> Vec<Event> {
+    let (device, _) = start(Stirrer::running(move |_, job| {
+        report(job);
+        Ok(1.0)
+    }));
+    let mut events = device.subscribe().unwrap();
+    let retired = stir(&device).settle().unwrap();
+    assert_eq!(retired.receipt().unwrap().outcome, Outcome::Done);
+    let mut events = drain(&mut events);
+    events.retain(|event| matches!(event, Event::JobProgress { .. }));
+    events
+}
+
+#[test]
+fn the_details_of_progress_travel_beside_the_job() {
+    let events = reported(|job| {
+        job.progress_with(0.5, [("cycle", 1.into()), ("phase", "ramp".into())]);
+        job.progress_with(0.5, [("cycle", 2.into())]);
+        job.progress_with(f64::NAN, [("cycle", 3.into())]);
+        job.progress(0.75);
+    });
+    let on_the_wire = events.iter().map(|event| {
+        let mut frame = json!(event);
+        assert_eq!(
+            serde_json::from_value::<Event>(frame.clone()).unwrap(),
+            *event
+        );
+        frame["params"]["job"] = frame["params"]["job"]["progress"].take();
+        frame["params"].take()
+    });
+    let expected = [
+        json!({"job": 0.5, "cycle": 1, "phase": "ramp"}),
+        json!({"job": 0.5, "cycle": 2}),
+        json!({"job": 0.5, "cycle": 3}),
+        json!({"job": 0.75}),
+    ];
+    assert_eq!(on_the_wire.collect::<Vec<_>>(), expected);
+}
+
+#[test]
+fn details_that_cannot_be_sent_give_way_to_the_reason() {
+    let events = reported(|job| {
+        job.progress_with(0.1, [("job", 1.into())]);
+        job.progress_with(0.2, [("cycle", 1.into()), ("state", "hot".into())]);
+        job.progress_with(0.3, [("trace", vec![1000; 1000].into())]);
+    });
+    assert_eq!(events.len(), 3);
+    for (event, cause) in events.iter().zip(["`job`", "`state`", "4096 bytes"]) {
+        let Event::JobProgress { details, .. } = event else {
+            panic!("{event:?}");
+        };
+        assert_eq!(details.len(), 1);
+        let reason = details["details_omitted"].as_str().unwrap();
+        assert!(reason.contains(cause), "{reason}");
+    }
 }
 
 /// Its job waits at the hold, passes a checkpoint, then runs the motor.

@@ -122,7 +122,10 @@ impl Thermocycler {
                 }
                 self.block_temperature.set(line.query("BLOCK?")?);
                 done += 1.0;
-                job.progress(done / total);
+                job.progress_with(
+                    done / total,
+                    [("cycle", cycle.into()), ("temp", (*temp).into())],
+                );
             }
         }
         Ok(Cycled {

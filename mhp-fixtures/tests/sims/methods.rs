@@ -72,8 +72,9 @@ fn every_snapshot_of_a_run_names_its_method_and_overrides() -> Result<()> {
     while !is_over {
         let event = events.next_within(PATIENCE).unwrap();
         is_over = matches!(event, Event::JobFinished { .. });
-        if let Event::JobStarted { job } | Event::JobProgress { job } | Event::JobFinished { job } =
-            event
+        if let Event::JobStarted { job }
+        | Event::JobProgress { job, .. }
+        | Event::JobFinished { job } = event
         {
             snapshots.push(job);
         }

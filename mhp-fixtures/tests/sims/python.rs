@@ -21,11 +21,7 @@ fn differences(instrument: &str) -> Vec<String> {
 #[test]
 #[ignore = "needs MHP_PYTHON"]
 fn it_operates_the_thermocycler() {
-    let drivers_own_extras = [
-        "notifications/jobs/progress.cycle is missing",
-        "notifications/jobs/progress.temp is missing",
-    ];
-    assert_eq!(differences("thermocycler"), drivers_own_extras);
+    assert_eq!(differences("thermocycler"), [""; 0]);
 }
 
 #[test]

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
+use serde_json::{Map, Value};
 
 use super::{JobRecord, StopReport};
 
@@ -30,9 +30,13 @@ pub enum Event {
     /// A job started.
     #[serde(rename = "notifications/jobs/started")]
     JobStarted { job: JobRecord },
-    /// A job advanced.
+    /// A job advanced; `details` are whatever its driver adds, such as the cycle.
     #[serde(rename = "notifications/jobs/progress")]
-    JobProgress { job: JobRecord },
+    JobProgress {
+        job: JobRecord,
+        #[serde(flatten)]
+        details: Map<String, Value>,
+    },
     /// A job was paused.
     #[serde(rename = "notifications/jobs/paused")]
     JobPaused { job: JobRecord, by: Arc<str> },

@@ -103,6 +103,7 @@ impl Sink for Post {
         let bytes = match event {
             Event::Signal { value, .. } | Event::SettingChanged { value, .. } => weight(value),
             Event::JobFinished { job } => weight(&job.result),
+            Event::JobProgress { details, .. } => details.values().map(weight).sum(),
             _ => 0,
         };
         let mut queue = mailbox.queue.lock();

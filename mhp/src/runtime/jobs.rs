@@ -182,16 +182,20 @@ impl JobHost for Runtime {
         self.fill_room(run, room, media_type, bytes, metadata)
     }
 
-    fn progress(&self, serial: u64, fraction: f64) {
+    fn progress(&self, serial: u64, fraction: f64, details: Map<String, Value>) {
         let fraction = (fraction.clamp(0.0, 1.0) * 1000.0).round() / 1000.0;
         let mut state = self.state.lock();
         let is_heard = !state.sinks.is_empty();
-        let is_news = |job: &&mut JobRecord| !fraction.is_nan() && job.progress != fraction;
-        if let Some(job) = state.live_job(serial).filter(is_news) {
+        let Some(job) = state.live_job(serial) else {
+            return;
+        };
+        let has_moved = !fraction.is_nan() && job.progress != fraction;
+        if has_moved {
             job.progress = fraction;
-            if let Some(job) = is_heard.then(|| job.clone()) {
-                state.emit(|| Event::JobProgress { job });
-            }
+        }
+        if is_heard && (has_moved || !details.is_empty()) {
+            let job = job.clone();
+            state.emit(|| Event::JobProgress { job, details });
         }
     }
 

@@ -109,7 +109,7 @@ impl View {
                 }
             }
             Event::JobStarted { job }
-            | Event::JobProgress { job }
+            | Event::JobProgress { job, .. }
             | Event::JobPaused { job, .. }
             | Event::JobResumed { job, .. } => self.job = Some(job.clone()),
             Event::JobFinished { .. } | Event::Gap { .. } => self.job = None,
@@ -155,7 +155,7 @@ impl View {
                 format!("{}, set by {by}", equation(Section::Settings, name, value))
             }
             Event::JobStarted { job }
-            | Event::JobProgress { job }
+            | Event::JobProgress { job, .. }
             | Event::JobPaused { job, .. }
             | Event::JobResumed { job, .. }
             | Event::JobFinished { job } => job_line(job),

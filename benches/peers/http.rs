@@ -12,7 +12,11 @@ use anyhow::{Context, Result, ensure};
 
 use crate::programs;
 use crate::python::Python;
-use crate::race::{duration, lead, medians, percentile, print_figure, print_row, race, time};
+use crate::race::{
+    duration, lead, medians, percentile, print_cost, print_figure, print_row, race, time,
+};
+
+pub const AS_FLOOR: &str = "as-floor";
 
 const ROUNDS: usize = 20;
 const CALLS: usize = 100;
@@ -34,8 +38,8 @@ impl Server {
         Self::start(programs::thermocycler(package)?.arg("--http"))
     }
 
-    pub fn pythons(python: &Python) -> Result<Self> {
-        Self::start(&mut python.http_server())
+    pub fn pythons(python: &Python, package: &Path) -> Result<Self> {
+        Self::start(&mut python.http_server(package))
     }
 
     pub fn url(&self) -> String {
@@ -65,7 +69,7 @@ impl Server {
     }
 
     /// Makes one call each time that it is called, on one connection for as long as that lasts.
-    fn caller(&self, body: &str, keeps_alive: bool) -> impl FnMut() -> Result<()> {
+    pub fn caller(&self, body: &str, keeps_alive: bool) -> impl FnMut() -> Result<()> {
         let request = format!(
             "POST /rpc HTTP/1.1\r\nHost: localhost\r\nX-MHP-Client: bench\r\n\
              Content-Type: application/json\r\nContent-Length: {}\r\n\r\n{body}",
@@ -129,6 +133,19 @@ impl Drop for Server {
     }
 }
 
+/// The floor of a call: one blocking read, and one write of a fixed reply.
+pub fn floor(port: u16) -> Result<()> {
+    let reply = "HTTP/1.1 200 OK\r\nContent-Length: 15\r\n\r\n{\"result\":true}";
+    for socket in TcpListener::bind(("127.0.0.1", port))?.incoming() {
+        let mut socket = socket?;
+        socket.set_nodelay(true)?;
+        while socket.read(&mut [0; 1024])? > 0 {
+            socket.write_all(reply.as_bytes())?;
+        }
+    }
+    Ok(())
+}
+
 fn compare(servers: [&Server; 2], case: &str, body: &str) -> Result<()> {
     let [mut ours, mut pythons] = servers.map(|server| server.caller(body, true));
     race(
@@ -173,9 +190,18 @@ fn print_stops(case: &str, mut stops: Vec<f64>, goal: &str) {
 pub fn run(python: &Python) -> Result<()> {
     let scratch = tempfile::tempdir()?;
     let package = python.package("thermocycler-01", scratch.path())?;
-    let (ours, pythons) = (Server::ours(&package)?, Server::pythons(python)?);
+    let (ours, pythons) = (Server::ours(&package)?, Server::pythons(python, &package)?);
     compare([&ours, &pythons], "A read of a cell", READ_CELL)?;
     compare([&ours, &pythons], "A read over the link", READ_LINK)?;
+    let floor = Server::start(Command::new(std::env::current_exe()?).arg(AS_FLOOR))?;
+    let [mut call, mut echo] = [&ours, &floor].map(|server| server.caller(READ_LINK, true));
+    let [call, echo] = medians(
+        ROUNDS,
+        [&mut || time(CALLS, |_| call()), &mut || {
+            time(CALLS, |_| echo())
+        }],
+    )?;
+    print_cost("A read over the link", call, ("bare socket", echo), "");
     // The package has a watchdog.
     let acquire = r#"{"id":1,"method":"session/acquire","params":{"ttl":3600}}"#;
     ours.caller(acquire, false)()?;

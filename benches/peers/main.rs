@@ -4,6 +4,7 @@
 //! the suites; with none, all run. It prints the tables of `docs/performance.md`.
 
 mod build;
+mod calls;
 mod command;
 mod controlled;
 mod directory;
@@ -28,11 +29,12 @@ use python::Python;
 
 type Suite = fn(&Python) -> Result<()>;
 
-const SUITES: [(&str, Suite); 13] = [
+const SUITES: [(&str, Suite); 14] = [
     ("typed", typed::run),
     ("stdio", stdio::run),
     ("remote", remote::run),
     ("http", http::run),
+    ("calls", calls::run),
     ("command", command::run),
     ("mcp", mcp::run),
     ("methods", methods::run),
@@ -49,6 +51,7 @@ fn main() -> Result<ExitCode> {
     let args: Vec<String> = std::env::args().skip(1).collect();
     match &args.iter().map(String::as_str).collect::<Vec<_>>()[..] {
         [programs::AS_ECHO] => controlled::echo(0)?,
+        [http::AS_FLOOR, port] => http::floor(port.parse()?)?,
         [fleet::AS_MOTOR, milliseconds] => return Ok(fleet::motor(milliseconds.parse()?)),
         args => {
             programs::build()?;

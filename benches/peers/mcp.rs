@@ -1,63 +1,70 @@
 //! From starting an MCP server to its first tool result.
 
+use std::path::Path;
 use std::process::Command;
 
 use anyhow::{Result, ensure};
-use serde_json::{Value, json};
+use serde_json::json;
 
-use crate::programs;
 use crate::python::Python;
-use crate::race::{race, time};
-use crate::stdio::Server;
+use crate::race::race;
+use crate::stdio::{self, Server};
+use crate::{command, programs};
+
+pub const DEVICE: &str = "thermocycler-01";
 
 pub fn run(python: &Python) -> Result<()> {
-    let mhp = programs::path("mhp")?;
     let scratch = tempfile::tempdir()?;
-    let package = python.package("thermocycler-01", scratch.path())?;
-    // Python's server runs the device in its own process, and ours has to start another.
-    let ours = format!(
-        "thermocycler-01={}",
-        programs::target(&programs::thermocycler(&package)?)
-    );
-    let theirs = format!("thermocycler-01=pkg:{}", package.display());
-
+    let package = python.package(DEVICE, scratch.path())?;
     let status = json!({"name": "mhp_lab", "arguments": {"op": "status"}});
-    let read = json!({"name": "mhp_read", "arguments": {"device": "thermocycler-01"}});
-    for (case, call, devices) in [("an empty lab's status", status, 0), ("a reading", read, 1)] {
+    let read = json!({"name": "mhp_read", "arguments": {"device": DEVICE}});
+    for (case, call, package) in [
+        ("an empty lab's status", status, None),
+        ("a reading", read, Some(&*package)),
+    ] {
+        let request = stdio::request(1, "tools/call", call);
+        let first_result = |command| {
+            stdio::time_start(|| {
+                let mut server = greet(command)?;
+                use_tool(&mut server, &request).map(|()| server)
+            })
+        };
+        let servers = || servers(python, scratch.path(), package);
         race(
             &format!("Start to first tool result: {case}"),
             "10x",
             11,
-            &mut || {
-                let mut server = Command::new(&mhp);
-                server.arg("mcp").args(&[&ours][..devices]);
-                server.env("MHP_HOME", scratch.path().join("ours"));
-                first_result(server, &call)
-            },
-            &mut || {
-                let mut server = python.script("mhp-mcp");
-                server.args(&[&theirs][..devices]);
-                server.env("OPENMHP_HOME", scratch.path().join("theirs"));
-                first_result(server, &call)
-            },
+            &mut || servers().and_then(|[ours, _]| first_result(ours)),
+            &mut || servers().and_then(|[_, theirs]| first_result(theirs)),
         )?;
     }
     Ok(())
 }
 
-fn first_result(command: Command, call: &Value) -> Result<f64> {
+/// Ours, which has to start the device as another process, and Python's, which runs it in its own.
+pub fn servers(python: &Python, scratch: &Path, package: Option<&Path>) -> Result<[Command; 2]> {
+    let (mut ours, mut theirs) = (command::ours(scratch)?, python.script("mhp-mcp"));
+    ours.arg("mcp");
+    theirs.env("OPENMHP_HOME", scratch.join("theirs"));
+    if let Some(package) = package {
+        let target = programs::target(&programs::thermocycler(package)?);
+        ours.arg(format!("{DEVICE}={target}"));
+        theirs.arg(format!("{DEVICE}=pkg:{}", package.display()));
+    }
+    Ok([ours, theirs])
+}
+
+pub fn greet(command: Command) -> Result<Server> {
     let client = json!({"name": "bench", "version": "1"});
     let hello = json!({"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": client});
-    // The server ends outside the time.
-    let (mut command, mut server) = (Some(command), None);
-    time(1, |_| {
-        let Some(command) = command.take() else {
-            return Ok(());
-        };
-        let server = server.insert(Server::greet(command, hello.clone())?);
-        server.notify("notifications/initialized")?;
-        let result = server.call("tools/call", call.clone())?;
-        ensure!(result["isError"] != true, "{result}");
-        Ok(())
-    })
+    let mut server = Server::greet(command, hello)?;
+    server.notify("notifications/initialized")?;
+    Ok(server)
+}
+
+pub fn use_tool(server: &mut Server, request: &str) -> Result<()> {
+    let reply = server.ask(request)?;
+    let has_failed = [r#""isError":true"#, r#""isError": true"#].map(|it| reply.contains(it));
+    ensure!(has_failed == [false; 2], "{reply}");
+    Ok(())
 }

@@ -84,7 +84,11 @@ impl Lines {
     pub fn receive(&mut self) -> Result<&str> {
         self.line.clear();
         ensure!(self.output.read_line(&mut self.line)? > 0, "it has ended");
-        Ok(&self.line)
+        Ok(self.last())
+    }
+
+    pub fn last(&self) -> &str {
+        &self.line
     }
 }
 

@@ -50,10 +50,10 @@ impl Python {
         server
     }
 
-    /// Serves its thermocycler on loopback, at the port in the next argument.
-    pub fn http_server(&self) -> Command {
+    /// Serves on loopback, at the port in the next argument.
+    pub fn http_server(&self, package: &Path) -> Command {
         let mut server = Command::new(&self.program);
-        server.args(["-c", WORKER]);
+        server.args(["-c", WORKER]).arg(package);
         server
     }
 }

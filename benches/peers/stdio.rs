@@ -3,6 +3,7 @@
 use std::fs::{self, File};
 use std::path::Path;
 use std::process::{Command, Stdio};
+use std::time::Instant;
 
 use anyhow::{Result, ensure};
 use serde_json::{Value, json};
@@ -38,8 +39,8 @@ pub fn run(python: &Python) -> Result<()> {
         "Start to first reply",
         "20x",
         11,
-        &mut || start(ours()?),
-        &mut || start(theirs()),
+        &mut || time_start(|| Server::start(ours()?)),
+        &mut || time_start(|| Server::start(theirs())),
     )?;
 
     let (mut server, peer) = (Server::start(ours()?)?, Server::start(theirs())?);
@@ -57,7 +58,7 @@ pub fn run(python: &Python) -> Result<()> {
     Ok(())
 }
 
-fn request(id: usize, method: &str, params: Value) -> String {
+pub fn request(id: usize, method: &str, params: Value) -> String {
     let request = json!({"jsonrpc": "2.0", "id": id, "method": method, "params": params});
     format!("{request}\n")
 }
@@ -76,18 +77,17 @@ fn pipe(mut server: Command, file: &Path) -> Result<f64> {
     Ok(seconds / WRITES as f64)
 }
 
-fn start(command: Command) -> Result<f64> {
-    let (mut command, mut server) = (Some(command), None);
-    time(1, |_| {
-        server = command.take().map(Server::start).transpose()?;
-        Ok(())
-    })
+/// The server ends outside the time.
+pub fn time_start(start: impl FnOnce() -> Result<Server>) -> Result<f64> {
+    let began = Instant::now();
+    let _server = start()?;
+    Ok(began.elapsed().as_secs_f64())
 }
 
 pub struct Server(Lines);
 
 impl Server {
-    fn start(command: Command) -> Result<Self> {
+    pub fn start(command: Command) -> Result<Self> {
         Self::greet(command, json!({}))
     }
 
@@ -102,16 +102,18 @@ impl Server {
         self.0.send(&format!("{frame}\n")).map(drop)
     }
 
+    /// Gives the reply, which has a result, unparsed.
+    pub fn ask(&mut self, request: &str) -> Result<&str> {
+        self.0.send(request)?;
+        while self.0.receive()?.contains("notifications/") {}
+        let reply = self.0.last();
+        ensure!(reply.contains(r#""result""#), "{reply}");
+        Ok(reply)
+    }
+
     pub fn call(&mut self, method: &str, params: Value) -> Result<Value> {
-        self.0.send(&request(1, method, params))?;
-        loop {
-            let line = self.0.receive()?;
-            if !line.contains("notifications/") {
-                let result = serde_json::from_str::<Value>(line)?["result"].take();
-                ensure!(!result.is_null(), "{line}");
-                return Ok(result);
-            }
-        }
+        let reply = self.ask(&request(1, method, params))?;
+        Ok(serde_json::from_str::<Value>(reply)?["result"].take())
     }
 
     fn run_job(&mut self) -> Result<()> {

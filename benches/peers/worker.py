@@ -14,9 +14,8 @@ import pyvisa
 from openmhp import discovery
 from openmhp.client import Device, LocalDevice, connect
 from openmhp.devices.sim_gc import SimGC
-from openmhp.devices.sim_thermocycler import SimThermocycler
 from openmhp.directory import Directory
-from openmhp.package import load_package
+from openmhp.package import load_driver, load_package
 from openmhp.transport import serve_http
 
 
@@ -104,7 +103,7 @@ def query(port: int, count: int) -> float:
 if sys.argv[1:]:
     # Or it would announce itself to the network.
     discovery.advertise = lambda *_: False
-    serve_http(SimThermocycler(), "127.0.0.1", int(sys.argv[1]))
+    serve_http(load_driver(sys.argv[1]), "127.0.0.1", int(sys.argv[2]))
 for line in sys.stdin:
     function, args = json.loads(line)
     print(json.dumps(globals()[function](*args)), flush=True)

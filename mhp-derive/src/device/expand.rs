@@ -31,6 +31,7 @@ pub(super) fn implementation(device: &Device) -> TokenStream {
             };
             let body = binder.body();
             let function = quote! {
+                #[doc(hidden)]
                 fn #name(&self, __bindings: &mut ::mhp::driver::Bindings<Self>) { #body }
             };
             (quote!(self.#name(&mut __bindings);), function)

@@ -30,7 +30,9 @@ impl Types {
             let name = format_ident!("__MHP_CHECK_{}", seen.len());
             let (check, checked) = (Ident::new(check, ty.span()), types.of(ty));
             let call = quote_spanned!(ty.span()=> ::mhp::__derive::#check::<#checked>());
-            types.checks.extend(quote!(const #name: bool = #call;));
+            types
+                .checks
+                .extend(quote!(#[doc(hidden)] const #name: bool = #call;));
             types.last.insert(spelling(ty), name);
         }
         types

@@ -13,6 +13,7 @@ mod replies;
 mod scpi;
 mod stopping;
 mod transcripts;
+mod vendor;
 
 use std::fmt::{Debug, Display};
 use std::ops::Deref;

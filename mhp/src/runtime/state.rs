@@ -42,6 +42,8 @@ pub(super) struct State {
     /// When the marker may go, if nothing more happens.
     pub(super) marker_lingers_until: Option<Instant>,
     pub(super) closed: bool,
+    /// An exit has waited in vain for an effect, so no later step of it waits again.
+    pub(super) has_given_up: bool,
 }
 
 impl State {

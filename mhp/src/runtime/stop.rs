@@ -226,7 +226,11 @@ impl Runtime {
             self.halt(halt);
             state = self.state.lock();
         }
-        self.wait(&mut state, Some(EXIT_PATIENCE), |state| {
+        let patience = match state.has_given_up {
+            true => Duration::ZERO,
+            false => EXIT_PATIENCE,
+        };
+        state.has_given_up = !self.wait(&mut state, Some(patience), |state| {
             let is_stopping = state.ledger.latch().is_some() && !state.ledger.is_quiet();
             state.halts == 0 && !is_stopping && state.runs.iter().all(|run| run.is_live())
         });

@@ -30,7 +30,8 @@ impl Local {
 
 impl Backend for Local {
     fn query(&self, method: &str, params: Value) -> Result<Value, Error> {
-        self.runtime.query(&self.session, method, params.into())
+        let told = self.runtime.query(&self.session, method, params.into());
+        told.map(Value::from)
     }
 
     fn read(&self, signal: &str) -> Result<Value, Error> {

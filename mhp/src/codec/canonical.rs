@@ -36,6 +36,14 @@ pub(crate) fn text(value: &Value) -> String {
     out
 }
 
+/// The [`text`] of an object with these members, which saves copying them into one.
+pub(crate) fn object<const N: usize>(mut members: [(&str, &Value); N]) -> String {
+    members.sort_unstable_by_key(|(key, _)| *key);
+    let mut out = String::with_capacity(256);
+    write_members(&mut out, members.into_iter());
+    out
+}
+
 /// Members by code point. A `Map` has that order only until some crate enables `preserve_order`.
 pub(crate) fn sorted(members: &Map<String, Value>) -> Vec<(&String, &Value)> {
     let mut members: Vec<_> = members.iter().collect();
@@ -47,6 +55,7 @@ pub(crate) fn sorted(members: &Map<String, Value>) -> Vec<(&String, &Value)> {
 pub(crate) fn number(number: &Number) -> String {
     match number.as_f64().filter(|_| number.is_f64()) {
         // Where two shortest spellings tie, serde_json picks the even one as Python does; std does not.
+        Some(float) if (1e-3..1e15).contains(&float.abs()) => Value::from(float).to_string(),
         Some(float) => lay_out(&Value::from(float).to_string()),
         None => number.to_string(),
     }
@@ -91,16 +100,21 @@ fn write_value(out: &mut String, value: &Value) {
             out.push(']');
         }
         Value::Object(members) => {
-            out.push('{');
-            for (index, (key, member)) in sorted(members).into_iter().enumerate() {
-                out.push_str(if index == 0 { "" } else { ", " });
-                write_string(out, key, |_| false);
-                out.push_str(": ");
-                write_value(out, member);
-            }
-            out.push('}');
+            let members = sorted(members).into_iter();
+            write_members(out, members.map(|(key, member)| (key.as_str(), member)));
         }
     }
+}
+
+fn write_members<'a>(out: &mut String, members: impl Iterator<Item = (&'a str, &'a Value)>) {
+    out.push('{');
+    for (index, (key, member)) in members.enumerate() {
+        out.push_str(if index == 0 { "" } else { ", " });
+        write_string(out, key, |_| false);
+        out.push_str(": ");
+        write_value(out, member);
+    }
+    out.push('}');
 }
 
 /// Quotes `text`, escaping everything outside printable ASCII that `verbatim` does not claim.

@@ -72,18 +72,34 @@ pub(crate) fn write(out: &mut Vec<u8>, value: &(impl Serialize + ?Sized)) -> Res
     serde_json::to_writer(&mut *out, &Finite(value)).inspect_err(|_| out.truncate(start))?;
     if !out[start..].is_ascii() {
         // Only strings hold such characters, and there an escape means the same.
-        let text = out.split_off(start);
-        for unit in std::str::from_utf8(&text)?.encode_utf16() {
-            match u8::try_from(unit) {
-                Ok(byte) if byte.is_ascii() => out.push(byte),
-                _ => {
-                    let digit = |shift: u16| b"0123456789abcdef"[usize::from(unit >> shift & 0xf)];
-                    out.extend([b'\\', b'u', digit(12), digit(8), digit(4), digit(0)]);
-                }
+        let (text, mut units) = (out.split_off(start), [0; 2]);
+        let mut rest = std::str::from_utf8(&text)?;
+        while !rest.is_empty() {
+            let (plain, other) = rest.split_at(ascii_prefix(rest.as_bytes()));
+            out.extend(plain.as_bytes());
+            let mut other = other.chars();
+            for unit in other
+                .next()
+                .map_or(&[][..], |it| it.encode_utf16(&mut units))
+            {
+                let digit = |shift: u16| b"0123456789abcdef"[usize::from(unit >> shift & 0xf)];
+                out.extend([b'\\', b'u', digit(12), digit(8), digit(4), digit(0)]);
             }
+            rest = other.as_str();
         }
     }
     Ok(())
+}
+
+/// How many bytes at the start are ASCII.
+fn ascii_prefix(bytes: &[u8]) -> usize {
+    let (words, _) = bytes.as_chunks::<8>();
+    let skipped = 8 * words.iter().take_while(|word| word.is_ascii()).count();
+    skipped
+        + bytes[skipped..]
+            .iter()
+            .take_while(|it| it.is_ascii())
+            .count()
 }
 
 /// What serde writes for `value`. NaN and infinity are errors, and `0.1f32` is `0.1`.

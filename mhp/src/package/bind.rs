@@ -25,6 +25,7 @@ pub(crate) struct Bound {
     pub(super) package: Option<Package>,
     /// False when the package stands alone, so that what it leaves out is unknown.
     pub(super) has_driver: bool,
+    pub(super) tiers: super::describe::Tiers,
 }
 
 pub(crate) fn bind(
@@ -58,6 +59,7 @@ pub(crate) fn bind(
     }
     settle(&mut descriptor, &mut findings);
     Ok(Bound {
+        tiers: Default::default(),
         descriptor,
         warnings: findings.into_result()?,
         package,

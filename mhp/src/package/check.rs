@@ -67,6 +67,7 @@ fn check_files(files: Files, overlay: Option<&Path>) -> (Value, Findings) {
     let mut findings = package.warnings().clone();
     settle(&mut descriptor, &mut findings);
     let mut bound = Bound {
+        tiers: Default::default(),
         descriptor,
         warnings: Findings::default(),
         package: Some(package.clone()),

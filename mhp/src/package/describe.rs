@@ -1,6 +1,8 @@
 //! What a device says about itself: the three tiers, `select` and its limits.
 
 use std::collections::BTreeSet;
+use std::mem::take;
+use std::sync::OnceLock;
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
@@ -63,6 +65,18 @@ pub enum Tier {
     Full,
 }
 
+/// What never changes of each tier, once it has been asked for.
+pub(super) type Tiers = [OnceLock<Map<String, Value>>; 3];
+
+/// One tier, as it is now.
+#[derive(Serialize)]
+pub(crate) struct Described<'a> {
+    #[serde(flatten)]
+    fixed: &'a Map<String, Value>,
+    #[serde(flatten)]
+    live: Map<String, Value>,
+}
+
 /// A list of capabilities in a descriptor.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Section {
@@ -101,20 +115,23 @@ impl Section {
 
 impl Bound {
     /// The reply to `device/describe`. Only the summary uses the overview of the methods.
-    pub fn describe(&self, tier: Tier, state: &str, methods_overview: Option<Value>) -> Value {
-        let mut description = match tier {
-            Tier::Card => self.card(),
-            Tier::Summary => self.summary(methods_overview),
-            Tier::Full => self.full(),
-        };
-        description["state"] = state.into();
-        description
+    pub fn describe(&self, tier: Tier, state: &str, mut methods: Option<Value>) -> Described<'_> {
+        let mut live = object([("state", state)]);
+        if tier == Tier::Summary {
+            if let Some(Value::Object(overview)) = &mut methods {
+                overview.entry("how").or_insert(HOW_TO_RUN_A_METHOD.into());
+            }
+            live.insert("resources".into(), self.resources().paths.into());
+            live.insert("methods".into(), methods.into());
+        }
+        let fixed = self.fixed(tier);
+        Described { fixed, live }
     }
 
     /// The card, with each named section replaced by the complete entries of the names in it.
     pub fn select(&self, select: &Map<String, Value>, state: &str) -> Result<Value, Error> {
         let invalid = |message| Error::new(ErrorKind::InvalidParams, message);
-        let mut card = self.describe(Tier::Card, state, None);
+        let mut card = json!(self.describe(Tier::Card, state, None));
         for (key, names) in select {
             let section = Section::ALL
                 .into_iter()
@@ -129,18 +146,19 @@ impl Bound {
             let names =
                 names.ok_or_else(|| invalid(format!("`select.{key}` must be a list of names")))?;
             // Each entry is taken once, however often it is named.
-            let mut entries = self.section(section);
+            let mut entries: Vec<_> = self.entries(section).iter().collect();
             let take = |name: &Value| {
                 Some(entries.remove(entries.iter().position(|entry| entry["name"] == *name)?))
             };
-            card[key] = names.iter().filter_map(take).collect();
+            card[key] = names.iter().filter_map(take).cloned().collect();
         }
         Ok(card)
     }
 
     /// The list that `signals/list`, `settings/list` or `actions/list` answers with.
-    pub fn entries(&self, section: Section) -> Value {
-        self.section(section).into()
+    pub fn entries(&self, section: Section) -> &[Value] {
+        let entries = self.fixed(Tier::Full).get(section.key());
+        entries.and_then(Value::as_array).map_or(&[], Vec::as_slice)
     }
 
     /// The reply to `safety/limits`.
@@ -150,7 +168,7 @@ impl Bound {
             .settings
             .iter()
             .map(|it| (&it.name, limits_of(&it.shape).unwrap_or_default()));
-        let actions = device.actions.iter().zip(self.section(Section::Actions));
+        let actions = device.actions.iter().zip(self.entries(Section::Actions));
         let actions = actions
             .map(|(it, entry)| (&it.name, entry.get("limits").cloned().unwrap_or(json!({}))));
         let approval = device
@@ -196,6 +214,20 @@ impl Bound {
         yaml::write(&file, &LEADING_KEYS)
     }
 
+    fn fixed(&self, tier: Tier) -> &Map<String, Value> {
+        self.tiers[tier as usize].get_or_init(|| {
+            let mut description = match tier {
+                Tier::Card => self.card(),
+                Tier::Summary => self.summary(),
+                Tier::Full => self.full(),
+            };
+            let mut fixed = description.as_object_mut().map(take).unwrap_or_default();
+            // A package's own key of this name gives way to the device's.
+            fixed.remove("state");
+            fixed
+        })
+    }
+
     fn card(&self) -> Value {
         let mut device = self.device();
         let mut card: Value = CARD_KEYS
@@ -220,7 +252,7 @@ impl Bound {
         card
     }
 
-    fn summary(&self, mut methods: Option<Value>) -> Value {
+    fn summary(&self) -> Value {
         let mut summary = self.card();
         for section in Section::ALL {
             let mut entries = self.section(section);
@@ -229,9 +261,6 @@ impl Bound {
             }
             summary[section.key()] = entries.into();
         }
-        if let Some(Value::Object(overview)) = &mut methods {
-            overview.entry("how").or_insert(HOW_TO_RUN_A_METHOD.into());
-        }
         let instructions = self
             .package
             .as_ref()
@@ -239,8 +268,6 @@ impl Bound {
         summary["instructions"] = instructions.unwrap_or_default().into();
         summary["physical"] = self.written("physical").map_or(json!({}), Node::to_json);
         summary["safety"] = self.safety();
-        summary["resources"] = self.resources().paths.into();
-        summary["methods"] = methods.into();
         summary
     }
 
@@ -260,7 +287,7 @@ impl Bound {
         let unknown = written.filter(|(key, _)| !super::keys::TOP.contains(&key.as_str()));
         let mut body = object(unknown.map(|(key, node)| (key, node.to_json())));
         for section in Section::ALL {
-            body.insert(section.key().into(), self.entries(section));
+            body.insert(section.key().into(), self.section(section).into());
         }
         body.insert("safety".into(), self.safety());
         body

@@ -225,12 +225,10 @@ fn resource_reply(path: &str, size: u64, content: impl Read) -> io::Result<Value
             .read_to_end(&mut bytes)?;
         if is_text || !bytes.contains(&0) {
             let text = String::from_utf8_lossy(&bytes);
-            let end = text
-                .char_indices()
-                .nth(MAX_RESOURCE_CHARS)
-                .map(|(end, _)| end);
-            let served = &text[..end.unwrap_or(text.len())];
-            return Ok(json!({"path": path, "text": served, "truncated": end.is_some()}));
+            let mut rest = text.chars();
+            rest.nth(MAX_RESOURCE_CHARS - 1);
+            let served = &text[..text.len() - rest.as_str().len()];
+            return Ok(json!({"path": path, "text": served, "truncated": rest.next().is_some()}));
         }
     }
     Ok(

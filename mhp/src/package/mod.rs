@@ -58,7 +58,7 @@ pub(crate) use bind::{Bound, bind};
 pub(crate) use card::is_safe_id;
 pub use check::{Report, check, check_with_overlay};
 pub use describe::Tier;
-pub(crate) use describe::{PROTOCOL_VERSION, Section};
+pub(crate) use describe::{Described, PROTOCOL_VERSION, Section};
 pub use findings::{Finding, Findings, Severity};
 
 const CARD_FILE: &str = "DEVICE.md";

@@ -49,8 +49,14 @@ impl Digest {
 }
 
 fn hash(operation: Operation, name: &str, input: &Value, method: &Value) -> String {
-    let request = json!({"operation": operation, "name": name, "input": input, "method": method});
-    format!("sha256:{}", canonical::hex(&canonical::sha256(&request)))
+    let (name, operation) = (name.into(), json!(operation));
+    let request = canonical::object([
+        ("input", input),
+        ("method", method),
+        ("name", &name),
+        ("operation", &operation),
+    ]);
+    format!("sha256:{}", canonical::sha256_hex(request))
 }
 
 impl Eq for Digest {}
@@ -82,5 +88,19 @@ impl Serialize for Digest {
 impl<'de> Deserialize<'de> for Digest {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         Box::deserialize(deserializer).map(|text| Self(Form::Hashed(text)))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Run logs keep digests. This one is from Python's `json.dumps(sort_keys=True)`.
+    #[test]
+    fn a_digest_is_the_hash_of_the_canonical_request() {
+        let input = json!({"volume": 0.25, "at": [1, 1e-5, 30.0]});
+        let digest = Digest::new(Operation::Invoke, &"dose µ".into(), &input, &Value::Null);
+        let hash = "38ab7f52cf0168cbfbce20bbef2ab839ea1ab56dd9d3d847c6470a1d31fd950c";
+        assert_eq!(digest.to_string(), format!("sha256:{hash}"));
     }
 }

@@ -8,7 +8,7 @@ use super::Call;
 use super::effect::{self, Begun, Submitted};
 use super::message::write_reply;
 use crate::record::{Error, ErrorKind, Operation};
-use crate::runtime::{Halt, Loose, Origin, Pace, Params, Runtime, Session, Stamp, Standing};
+use crate::runtime::{Halt, Loose, Origin, Pace, Params, Runtime, Session, Stamp, Standing, Told};
 
 /// Methods that change something, and have no dry run.
 const NO_DRY_RUN: [&str; 7] = [
@@ -129,7 +129,7 @@ impl Arrival {
                         };
                         return Some((loose, owed));
                     }
-                    Ok(Begun::Dry(reply)) => Ok(reply),
+                    Ok(Begun::Dry(reply)) => Ok(Told::Built(reply)),
                     Err(error) => Err(error),
                 }
             }
@@ -163,12 +163,12 @@ impl Arrival {
     }
 }
 
-fn query(
-    runtime: &Runtime,
+fn query<'a>(
+    runtime: &'a Runtime,
     session: &Session,
     method: &str,
     mut params: Params,
-) -> Result<Value, Error> {
+) -> Result<Told<'a>, Error> {
     if NO_DRY_RUN.contains(&method) {
         params.expect(&["dryRun"])?;
         if params.optional("dryRun")? == Some(true) {

@@ -200,11 +200,13 @@ fn body(standing: Standing) -> Result<Body, Error> {
 }
 
 /// The preview, with the keys that Python's client knows beside it.
-fn dry_reply(preview: Preview, origin: &Origin<'_>) -> Value {
+fn dry_reply(mut preview: Preview, origin: &Origin<'_>) -> Value {
+    // It may be large, and `json!` would copy it.
+    let input = preview.input.take();
     let mut reply = json!(preview);
     (reply["ok"], reply["dryRun"]) = (true.into(), true.into());
     match preview.operation {
-        Operation::Write => reply["wouldWrite"] = json!({&*preview.capability: preview.input}),
+        Operation::Write => reply["wouldWrite"] = json!({&*preview.capability: input}),
         Operation::Invoke => {
             reply["job"] = json!(JobRecord {
                 id: "job_00000000".into(),
@@ -219,5 +221,6 @@ fn dry_reply(preview: Preview, origin: &Origin<'_>) -> Value {
         }
         Operation::Resume | Operation::Reset => {}
     }
+    reply["input"] = input;
     reply
 }

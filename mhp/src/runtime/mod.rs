@@ -54,6 +54,7 @@ pub use events::Events;
 pub(crate) use events::Sink;
 pub(crate) use order::{Consent, Order, Origin, Session, Stamp};
 pub(crate) use params::Params;
+pub(crate) use query::Told;
 pub(crate) use stop::Halt;
 pub(crate) use submit::{Answer, Loose, Pace};
 

@@ -2,12 +2,30 @@
 
 use std::time::Duration;
 
+use serde::Serialize;
 use serde_json::{Map, Value, json};
 
 use super::{Params, Runtime, Session, Standing};
 use crate::codec::json;
-use crate::package::{PROTOCOL_VERSION, Section, Tier};
+use crate::package::{Described, PROTOCOL_VERSION, Section, Tier};
 use crate::record::{self, Artifact, Error, ErrorKind, Event};
+
+/// The answer to a query. A description is large and mostly fixed, so it is written from where it is.
+#[derive(Serialize)]
+#[serde(untagged)]
+pub(crate) enum Told<'a> {
+    Built(Value),
+    Described(Described<'a>),
+}
+
+impl From<Told<'_>> for Value {
+    fn from(told: Told<'_>) -> Self {
+        match told {
+            Told::Built(value) => value,
+            Told::Described(described) => json!(described),
+        }
+    }
+}
 
 impl Runtime {
     /// Answers a call that is neither an effect nor the stop.
@@ -16,22 +34,24 @@ impl Runtime {
         session: &Session,
         method: &str,
         mut params: Params,
-    ) -> Result<Value, Error> {
+    ) -> Result<Told<'_>, Error> {
         if method == "signals/read" {
             params.expect(&["names"])?;
             let names: Option<Vec<String>> = params.optional("names")?;
-            return self.read_many(session, &names.unwrap_or_default());
+            return self
+                .read_many(session, &names.unwrap_or_default())
+                .map(Told::Built);
         }
         drop(self.enter(session));
         let list = |section: Section| json!({section.key(): self.bound.entries(section)});
-        Ok(match method {
+        Ok(Told::Built(match method {
             "initialize" => self.initialize(session),
             "ping" => {
                 let mut reply = json!(self.status(&self.state.lock()));
                 (reply["ok"], reply["ts"]) = (true.into(), record::now().into());
                 reply
             }
-            "device/describe" => self.describe(params)?,
+            "device/describe" => return self.describe(params),
             "resources/list" => match self.bound.resources() {
                 it if it.is_cut => json!({"resources": it.paths, "truncated": true}),
                 it => json!({"resources": it.paths}),
@@ -87,8 +107,8 @@ impl Runtime {
                 }
             }
             "sim/fault" => self.stage_fault(&mut params)?,
-            _ => return self.query_methods(session, method, params),
-        })
+            _ => self.query_methods(session, method, params)?,
+        }))
     }
 
     fn initialize(&self, session: &Session) -> Value {
@@ -120,18 +140,18 @@ impl Runtime {
         self.bound.descriptor.actions.iter().any(|it| it.methods)
     }
 
-    fn describe(&self, mut params: Params) -> Result<Value, Error> {
+    fn describe(&self, mut params: Params) -> Result<Told<'_>, Error> {
         params.expect(&["detail", "select"])?;
         let state = self.device_state().as_str();
         let select: Option<Map<String, Value>> = params.optional("select")?;
         if let Some(select) = select.filter(|select| !select.is_empty()) {
-            return self.bound.select(&select, state);
+            return self.bound.select(&select, state).map(Told::Built);
         }
         let tier = params.optional("detail")?.unwrap_or_default();
         let overview =
             (tier == Tier::Summary && self.has_methods()).then(|| self.methods.overview());
         let overview = overview.transpose()?.map(|overview| json!(overview));
-        Ok(self.bound.describe(tier, state, overview))
+        Ok(Told::Described(self.bound.describe(tier, state, overview)))
     }
 
     fn query_methods(

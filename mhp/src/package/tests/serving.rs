@@ -40,9 +40,9 @@ fn each_tier_adds_to_the_one_before() {
         "settings": ["target", "fan", "gas"],
         "actions": ["bake", "clean", "raw"],
     });
-    assert_eq!(bound.describe(Tier::Card, "busy", None), card);
+    assert_eq!(json!(bound.describe(Tier::Card, "busy", None)), card);
 
-    let summary = bound.describe(Tier::Summary, "idle", Some(json!({"count": 0})));
+    let summary = json!(bound.describe(Tier::Summary, "idle", Some(json!({"count": 0}))));
     assert_eq!(summary["instructions"], "Preheat it.");
     assert_eq!(summary["resources"], json!(["descriptor.yaml"]));
     assert!(summary["methods"]["how"].is_string());
@@ -52,7 +52,7 @@ fn each_tier_adds_to_the_one_before() {
     });
     assert_eq!(summary["actions"][0], bake);
 
-    let full = bound.describe(Tier::Full, "idle", None);
+    let full = json!(bound.describe(Tier::Full, "idle", None));
     assert_eq!(full["device"]["tags"], json!(["heat"]));
     assert_eq!(full["physical"]["automated_load"], false);
     assert_eq!(full["settings"][1]["colour"], "grey");
@@ -64,7 +64,7 @@ fn each_tier_adds_to_the_one_before() {
         full["actions"][0]["params_schema"],
         bound.descriptor.actions[0].params.json_schema()
     );
-    assert_eq!(full["actions"], bound.entries(Section::Actions));
+    assert_eq!(full["actions"], json!(bound.entries(Section::Actions)));
 }
 
 #[test]
@@ -86,7 +86,7 @@ fn select_gives_complete_entries_and_drops_unknown_names() {
 fn a_description_is_read_back_into_the_same_rules() {
     let mut bound = bind(oven(), None, None).unwrap();
     let limits = bound.limits();
-    bound.descriptor = read_descriptor(&bound.describe(Tier::Full, "idle", None)).unwrap();
+    bound.descriptor = read_descriptor(&json!(bound.describe(Tier::Full, "idle", None))).unwrap();
     for key in [
         "settings",
         "actions",
@@ -108,8 +108,8 @@ fn a_written_descriptor_binds_to_its_driver_and_changes_nothing() {
     for first in [bind_oven(DESCRIPTOR).unwrap(), bind_oven("").unwrap()] {
         let second = bind_oven(&first.descriptor_yaml()).unwrap();
         assert_eq!(
-            second.describe(Tier::Full, "idle", None),
-            first.describe(Tier::Full, "idle", None)
+            json!(second.describe(Tier::Full, "idle", None)),
+            json!(first.describe(Tier::Full, "idle", None))
         );
         assert_eq!(second.limits(), first.limits());
         assert!(second.warnings.is_empty(), "{}", second.warnings);

@@ -81,7 +81,7 @@ async fn descriptor(
 ) -> Result<Response, Refusal> {
     let described = routes.calls.aside(move |runtime| {
         let described = runtime.query(&caller.session, "device/describe", Default::default());
-        described.map(|descriptor| descriptor.to_string())
+        described.map(|descriptor| serde_json::Value::from(descriptor).to_string())
     });
     let descriptor = described.await?.map_err(|_| Refusal::BROKEN)?;
     Ok((routes.bodies).respond(StatusCode::OK, descriptor.into(), caller.seat))

@@ -23,10 +23,14 @@ struct Call {
     words: Option<[String; 2]>,
 }
 
-fn calls() -> [Call; 6] {
+pub fn long_protocol() -> Value {
     let step = |at: u32| json!({"temp": 40.0 + f64::from(at) / 8.0, "hold_s": at % 60});
-    let steps: Value = (0..250).map(step).collect();
-    let protocol = json!({"steps": steps, "cycles": 30});
+    json!({"steps": (0..250).map(step).collect::<Value>(), "cycles": 30})
+}
+
+fn calls() -> [Call; 6] {
+    let protocol = long_protocol();
+    let steps = &protocol["steps"];
     let dry_run = json!({"name": "run_protocol", "params": protocol, "dryRun": true});
     let write = json!({"name": "target_temperature", "value": 61.5});
     let find = json!({"action": "run_protocol", "compound": "16S"});

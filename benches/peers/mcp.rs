@@ -1,4 +1,4 @@
-//! From starting an MCP server to its first tool result.
+//! An MCP server from its start to its first tool result, and its scripts.
 
 use std::path::Path;
 use std::process::Command;
@@ -7,7 +7,7 @@ use anyhow::{Result, ensure};
 use serde_json::json;
 
 use crate::python::Python;
-use crate::race::race;
+use crate::race::{race, time};
 use crate::stdio::{self, Server};
 use crate::{command, programs};
 
@@ -36,6 +36,33 @@ pub fn run(python: &Python) -> Result<()> {
             11,
             &mut || servers().and_then(|[ours, _]| first_result(ours)),
             &mut || servers().and_then(|[_, theirs]| first_result(theirs)),
+        )?;
+    }
+    scripts(servers(python, scratch.path(), Some(&package))?)
+}
+
+fn scripts(servers: [Command; 2]) -> Result<()> {
+    let [ours, theirs] = servers.map(greet);
+    let (mut ours, mut theirs) = (ours?, theirs?);
+    let request = |script: String| {
+        let call = json!({"name": "mhp_run", "arguments": {"script": script}});
+        stdio::request(1, "tools/call", call)
+    };
+    let reading = format!(r#"lab["{DEVICE}"].read("block_temperature")"#);
+    for (case, count, term) in [
+        ("one reading", 1, &*reading),
+        ("200 readings", 200, &reading),
+        ("100,000 products", 100_000, "i * 0.5"),
+    ] {
+        let rhai = format!("let sum = 0.0; for i in 0..{count} {{ sum += {term}; }} print(sum)");
+        let python = format!("sum = 0.0\nfor i in range({count}): sum += {term}\nprint(sum)");
+        let (rhai, python) = (request(rhai), request(python));
+        race(
+            &format!("A script that sums {case}"),
+            "2x",
+            11,
+            &mut || time(1, |_| use_tool(&mut ours, &rhai)),
+            &mut || time(1, |_| use_tool(&mut theirs, &python)),
         )?;
     }
     Ok(())

@@ -4,7 +4,7 @@ use anyhow::{Context, Result};
 use mhp::driver::{Driver, SettingKey};
 use mhp::{Device, Package, Setting};
 use mhp_fixtures::Speed;
-use mhp_fixtures::thermocycler::Thermocycler;
+use mhp_fixtures::thermocycler::{Protocol, Thermocycler};
 use serde_json::json;
 
 use crate::python::Python;
@@ -65,6 +65,19 @@ pub fn run(python: &Python) -> Result<()> {
         ROUNDS,
         &mut || invoke(&device, CALLS),
         &mut || python.call("invoke", json!([theirs, 100])),
+    )?;
+    let protocol = crate::calls::long_protocol();
+    let typed: Protocol = serde_json::from_value(protocol.clone())?;
+    let dry_run = |_| {
+        let request = (device.control()?).invoke(Thermocycler::RUN_PROTOCOL, typed.clone());
+        Ok(request.dry_run()?)
+    };
+    race(
+        "A dry run of 250 steps",
+        "2x",
+        ROUNDS,
+        &mut || time(50, dry_run),
+        &mut || python.call("dry_run", json!([theirs, 50, protocol])),
     )?;
     race(
         "Package load",

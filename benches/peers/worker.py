@@ -52,6 +52,11 @@ def invoke(target: str, count: int) -> float:
     return timed(count, lambda _: client.wait(client.invoke("close_lid"), poll=0))
 
 
+def dry_run(target: str, count: int, params: dict[str, Any]) -> float:
+    client = device(target)
+    return timed(count, lambda _: client.invoke("run_protocol", dry_run=True, **params))
+
+
 def load(package: str, count: int) -> float:
     return timed(count, lambda _: load_package(package))
 

@@ -29,10 +29,12 @@ pub fn run(_: &Python) -> Result<()> {
     let mhp = format!("mhp = {{ path = {:?} }}", Path::new(CHECKOUT).join("mhp"));
     for (folder, dependencies) in [(floor.path(), REQUIRED), (ours.path(), &mhp)] {
         let package = "[package]\nname = \"driver\"\nedition = \"2024\"\n\n[dependencies]";
+        // As Cargo builds a git dependency. Only a path makes it keep an incremental cache.
+        let profile = "[profile.dev.package.\"*\"]\nincremental = false";
         fs::create_dir(folder.join("src"))?;
         fs::write(
             folder.join("Cargo.toml"),
-            format!("{package}\n{dependencies}"),
+            format!("{package}\n{dependencies}\n{profile}"),
         )?;
         fs::copy(
             Path::new(CHECKOUT).join("Cargo.lock"),

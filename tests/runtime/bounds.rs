@@ -61,3 +61,26 @@ fn at_most_64_jobs_run_at_once() {
     }
     assert_eq!(wait().unwrap_err().error.kind(), ErrorKind::DeviceBusy);
 }
+
+#[test]
+fn hung_handlers_take_128_threads_at_most_and_the_next_job_has_no_effect() {
+    let hold = Hold::default();
+    let stuck = hold.clone();
+    let (device, motor) = start(Stirrer::running(move |link, _| {
+        stuck.wait_here();
+        send(link, "run").map(|_| 0.0)
+    }));
+    for _ in 0..128 {
+        let job = stir(&device);
+        drop(device.estop("it hangs").unwrap());
+        cancelled(job.wait()).0.reset().run().unwrap();
+    }
+    let (_, error) = refused(stir(&device).wait());
+    assert_says(error, "too many handlers are hung");
+    assert!(motor.log().iter().all(|command| command == "stop"));
+
+    hold.release();
+    eventually("a free thread", || stir(&device).wait().is_ok());
+    let runs = motor.log().into_iter().filter(|command| command == "run");
+    assert_eq!(runs.count(), 1);
+}

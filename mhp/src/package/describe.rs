@@ -1,4 +1,4 @@
-//! What a device says about itself: the three tiers, `select` and its limits.
+//! What a device says about itself: the three tiers, and `select`.
 
 use std::collections::BTreeSet;
 use std::mem::take;
@@ -9,13 +9,12 @@ use serde_json::{Map, Value, json};
 
 use super::Bound;
 use super::card::identity_keys;
-use super::entries::{Entry, SCHEMA_KEYS, limit_keys, limits_of};
+use super::entries::{Entry, SCHEMA_KEYS};
 use crate::codec::did_you_mean;
 use crate::codec::json::object;
 use crate::codec::yaml::{self, Node};
 use crate::driver::Risk;
 use crate::record::{Error, ErrorKind};
-use crate::shape::{Kind, Layer, Shape};
 
 /// The version of MHP that descriptions are written in.
 pub(crate) const PROTOCOL_VERSION: &str = "2026-09-12";
@@ -161,35 +160,6 @@ impl Bound {
         entries.and_then(Value::as_array).map_or(&[], Vec::as_slice)
     }
 
-    /// The reply to `safety/limits`.
-    pub fn limits(&self) -> Value {
-        let device = &self.descriptor;
-        let settings = device
-            .settings
-            .iter()
-            .map(|it| (&it.name, limits_of(&it.shape).unwrap_or_default()));
-        let actions = device.actions.iter().zip(self.entries(Section::Actions));
-        let actions = actions
-            .map(|(it, entry)| (&it.name, entry.get("limits").cloned().unwrap_or(json!({}))));
-        let approval = device
-            .effects()
-            .map(|(_, name, _, guard)| (name, json!(guard.approval)));
-        let mut effective = Vec::new();
-        for (section, name, shape, _) in device.effects() {
-            let place = json!({"section": section, "capability": name});
-            list_limits(shape, "", &place, &mut effective);
-        }
-        let safety = self.safety();
-        json!({
-            "settings": object(settings),
-            "actions": object(actions),
-            "approval": object(approval),
-            "interlocks": safety["interlocks"],
-            "watchdog_s": safety["watchdog_s"],
-            "effective": effective,
-        })
-    }
-
     /// The effective rules as a `descriptor.yaml` that binds to the same driver.
     pub fn descriptor_yaml(&self) -> String {
         let mut file = self.body();
@@ -310,7 +280,7 @@ impl Bound {
         device
     }
 
-    fn safety(&self) -> Value {
+    pub(super) fn safety(&self) -> Value {
         let in_use: BTreeSet<_> = self
             .descriptor
             .effects()
@@ -354,44 +324,5 @@ impl Bound {
                 .map(|it| entry(&it.name).action(it))
                 .collect(),
         }
-    }
-}
-
-/// Adds a row for each limited value in `shape`, under the path that an overlay would use.
-fn list_limits(shape: &Shape, path: &str, place: &Value, rows: &mut Vec<Value>) {
-    let shape = shape.element();
-    match &shape.kind {
-        Kind::Object(fields) => {
-            for field in fields {
-                let dot = if path.is_empty() { "" } else { "." };
-                list_limits(
-                    &field.shape,
-                    &format!("{path}{dot}{}", field.name),
-                    place,
-                    rows,
-                );
-            }
-        }
-        Kind::Union(variants) => variants
-            .iter()
-            .for_each(|variant| list_limits(variant, path, place, rows)),
-        _ => {}
-    }
-    let limits = limit_keys(&shape.limits);
-    if limits.is_empty() {
-        return;
-    }
-    let mut row = place.clone();
-    limits.into_iter().for_each(|(key, value)| row[key] = value);
-    row["field"] = if path.is_empty() { "value" } else { path }.into();
-    row["unit"] = json!(shape.unit);
-    row["source"] = json!(shape.limits.source);
-    row["layer"] = json!(match shape.limits.set_by {
-        Layer::Driver => "driver",
-        Layer::Package => "package",
-        Layer::Overlay => "overlay",
-    });
-    if rows.last() != Some(&row) {
-        rows.push(row);
     }
 }

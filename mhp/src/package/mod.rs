@@ -30,6 +30,7 @@ mod check;
 mod commands;
 mod config;
 mod describe;
+mod effective;
 mod entries;
 mod files;
 mod findings;

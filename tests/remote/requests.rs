@@ -48,6 +48,19 @@ fn a_refusal_gives_the_request_back(over: Over) {
     let large = (refused.request.abandon()).write(Stirrer::LABEL, "x".repeat(1 << 20));
     let refused = large.issue().unwrap_err();
     assert!(refused.error.to_string().contains("2000"), "{refused}");
+    drop(refused);
+    // Brackets in text neither add to the depth nor hide it.
+    let nest = |inside, times| (0..times).fold(json!(0), |it, _| json!([inside, it]));
+    for (value, is_sent) in [(nest("\"[[", 62), true), (nest("\"]]\\", 63), false)] {
+        let stirrer = served.remote.untyped().control().unwrap();
+        let error = stirrer
+            .write_named("label", value)
+            .issue()
+            .unwrap_err()
+            .error;
+        assert_eq!(error.to_string().contains("64 deep"), !is_sent, "{error}");
+        assert_eq!(error.kind() == ErrorKind::InvalidValue, is_sent, "{error}");
+    }
     assert!(served.motor.writes().is_empty());
 }
 

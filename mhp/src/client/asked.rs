@@ -10,7 +10,7 @@ use serde_json::Value;
 
 use super::Issued;
 use super::device::{Shared, decode};
-use crate::codec::json;
+use crate::codec::json::{self, JsonError};
 use crate::driver::Rules;
 use crate::methods::{MethodRef, Selection};
 use crate::record::{Error, ErrorKind, Operation, Preview};
@@ -59,8 +59,17 @@ impl<D, Y, R> Asked<D, Y, R> {
         name: impl Into<Cow<'static, str>>,
         input: &impl Serialize,
     ) -> Self {
+        Self::of_json(shared, operation, name, json::to_value(input))
+    }
+
+    pub(super) fn of_json(
+        shared: &Arc<Shared>,
+        operation: Operation,
+        name: impl Into<Cow<'static, str>>,
+        input: Result<Value, JsonError>,
+    ) -> Self {
         let mut order = Box::new(Order::new(operation, name, Value::Null));
-        let flaw = json::to_value(input).map(|input| order.input = input).err();
+        let flaw = input.map(|input| order.input = input).err();
         let flaw =
             flaw.map(|why| Error::new(ErrorKind::InvalidValue, format!("{}: {why}", order.name)));
         Self {

@@ -100,6 +100,6 @@ fn named<H>(
     name: &str,
     input: Value,
 ) -> Named<H> {
-    let asked = Asked::new(&device.shared, operation, name.to_owned(), &input);
+    let asked = Asked::of_json(&device.shared, operation, name.to_owned(), Ok(input));
     Unissued::new(holder, asked)
 }

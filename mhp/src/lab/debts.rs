@@ -81,8 +81,10 @@ impl Debts {
         durable::create_dirs(&self.folder)?;
         let staging = path.with_extension("new");
         let mut file = durable::lock(&staging)?;
-        (writeln!(file, "{request}").and_then(|()| fs::rename(&staging, path)))
-            .inspect_err(|_| _ = fs::remove_file(&staging))?;
+        (file
+            .write_all(format!("{request}\n").as_bytes())
+            .and_then(|()| fs::rename(&staging, path)))
+        .inspect_err(|_| _ = fs::remove_file(&staging))?;
         durable::sync_dir(&self.folder).map(|()| file)
     }
 

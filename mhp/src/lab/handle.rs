@@ -9,6 +9,7 @@ use serde_json::Value;
 
 use super::log::{Fact, Runs};
 use super::logged::Logged;
+use super::member::Member;
 use super::neighbours::Stay;
 use super::plan::Planned;
 use super::run::Run;
@@ -89,20 +90,35 @@ impl Lab {
     /// If there is no such device, it cannot be reached, its package has changed, or another process
     /// has started it.
     pub fn device(&self, id: &str) -> Result<Device<Untyped>, Error> {
+        let member = self.admit(id)?;
+        let device = self.handle(member.clone());
+        if let Some(debts) = member.debts.as_ref().filter(|_| !self.is_plan()) {
+            debts.inherit(|it| device.inherit(it))?;
+        }
+        Ok(device)
+    }
+
+    /// A handle that has not looked for what other processes owe, so it must start no effect.
+    #[cfg(feature = "mcp")]
+    pub(super) fn device_to_query(&self, id: &str) -> Result<Device<Untyped>, Error> {
+        self.admit(id).map(|member| self.handle(member))
+    }
+
+    fn admit(&self, id: &str) -> Result<Arc<Member>, Error> {
         self.site.check_listening()?;
         let member = self.site.member(id)?;
         self.run.touch(id);
         member.close_if_gone();
         member.admit()?;
+        Ok(member)
+    }
+
+    fn handle(&self, member: Arc<Member>) -> Device<Untyped> {
         let (lab, custody) = (self.clone(), member.custody.clone());
-        if self.is_plan() {
-            return Ok(Device::over(Planned::new(lab, member)));
+        match self.is_plan() {
+            true => Device::over(Planned::new(lab, member)),
+            false => Device::in_custody(Logged { lab, member }, custody),
         }
-        let debts = member.debts.as_ref();
-        let member = member.clone();
-        let device = Device::in_custody(Logged { lab, member }, custody);
-        debts.map_or(Ok(()), |debts| debts.inherit(|it| device.inherit(it)))?;
-        Ok(device)
     }
 
     /// Lets go of a device, so that another process may start it. Its next use reaches it again.

@@ -16,6 +16,23 @@ pub(crate) fn claim_stdio() -> io::Result<(File, File)> {
     Ok((input.into(), output.into()))
 }
 
+/// Writes as much of `bytes` as there is room for, and says how much. That is nothing after an error,
+/// or where the system cannot promise not to wait.
+#[cfg(feature = "mcp")]
+pub(crate) fn write_without_waiting(file: &File, bytes: &[u8]) -> usize {
+    #[cfg(target_os = "linux")]
+    {
+        // `O_NONBLOCK` would also hold for whoever shares the stream.
+        let (here, flags) = (u64::MAX, rustix::io::ReadWriteFlags::NOWAIT);
+        rustix::io::pwritev2(file, &[io::IoSlice::new(bytes)], here, flags).unwrap_or(0)
+    }
+    #[cfg(not(target_os = "linux"))]
+    {
+        _ = (file, bytes);
+        0
+    }
+}
+
 /// Calls `shut_down`, on a thread of its own, when the process is first asked to end.
 pub(crate) fn on_termination(shut_down: impl FnOnce() + Send + 'static) -> io::Result<()> {
     let mut shut_down = Some(shut_down);

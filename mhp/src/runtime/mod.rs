@@ -45,7 +45,6 @@ use crate::record::{Error, ErrorKind};
 use crate::sync::atomic::{AtomicU64, Ordering};
 use crate::sync::{Condvar, Instant, Mutex, MutexGuard};
 use marker::Marker;
-use pool::Pool;
 use state::State;
 
 pub use artifacts::ArtifactLimits;
@@ -54,6 +53,7 @@ pub use events::Events;
 pub(crate) use events::Sink;
 pub(crate) use order::{Consent, Order, Origin, Session, Stamp};
 pub(crate) use params::Params;
+pub(crate) use pool::Pool;
 pub(crate) use query::Told;
 pub(crate) use stop::Halt;
 pub(crate) use submit::{Answer, Loose, Pace};

@@ -1,4 +1,4 @@
-//! The threads that jobs run on.
+//! The threads that jobs and tool calls run on.
 
 use std::collections::VecDeque;
 use std::io;
@@ -14,7 +14,7 @@ type Work = Box<dyn FnOnce() + Send>;
 
 /// Starts work at once, on an idle thread or a new one.
 #[derive(Default)]
-pub(super) struct Pool(Arc<Shared>);
+pub(crate) struct Pool(Arc<Shared>);
 
 #[derive(Default)]
 struct Shared {
@@ -32,7 +32,7 @@ struct Crew {
 }
 
 impl Pool {
-    pub(super) fn start(&self, work: impl FnOnce() + Send + 'static) -> io::Result<()> {
+    pub(crate) fn start(&self, work: impl FnOnce() + Send + 'static) -> io::Result<()> {
         let mut crew = self.0.crew.lock();
         if crew.queue.len() < crew.idle {
             crew.queue.push_back(Box::new(work));

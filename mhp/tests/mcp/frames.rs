@@ -66,3 +66,19 @@ fn a_client_that_never_reads_starts_nothing_more_but_a_stop() {
     assert!(matches!(first, Some(Event::Estop { .. })), "{first:?}");
     assert_eq!(syringe.look().doses, 0);
 }
+
+#[test]
+fn replies_stay_whole_when_some_are_more_than_the_pipe_holds() {
+    let (mut client, _pump, _) = lab(Generation::Session, Speed::default());
+    let id = |at: usize| format!("{at}{}", "x".repeat([0, 5_000, 300_000][at % 3]));
+    for at in 0..60 {
+        // The reader refuses a faulty frame itself, while the server answers the others.
+        let arguments = [r#"{"device":"pump"}"#, "NaN"][at % 2];
+        client.write_line(&call(&id(at), "mhp_read", arguments));
+    }
+    for at in 0..60 {
+        let id = id(at);
+        let reply = client.frame(|it| it["id"] == id);
+        assert!(reply[["result", "error"][at % 2]].is_object());
+    }
+}

@@ -46,6 +46,14 @@ pub(super) fn pass_on(arguments: &mut Params, names: &[&str]) -> Value {
     given.filter(|(_, value)| !value.is_null()).collect()
 }
 
+/// The object with this name, without the copy that serde would make. It is empty if not given.
+pub(super) fn take_object(arguments: &mut Params, name: &str) -> Result<JsonObject, Error> {
+    match arguments.0.get_mut(name) {
+        Some(Value::Object(members)) => Ok(std::mem::take(members)),
+        _ => arguments.optional(name).map(Option::unwrap_or_default),
+    }
+}
+
 pub(super) fn invalid(message: impl Into<String>) -> Error {
     Error::new(ErrorKind::InvalidParams, message)
 }

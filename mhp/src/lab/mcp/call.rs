@@ -4,6 +4,7 @@
 //! however many round trips the protocol spends on the question.
 
 use std::io;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 use std::sync::mpsc::{self as blocking, RecvTimeoutError};
 use std::time::Duration;
@@ -12,7 +13,8 @@ use rmcp::model::CallToolResult;
 use tokio::sync::mpsc;
 
 use crate::record::{Error, ErrorKind};
-use crate::sync::{self, Instant, Mutex};
+use crate::runtime::Pool;
+use crate::sync::{Instant, Mutex};
 
 /// How long a person has to answer.
 pub(super) const PERSONS_PATIENCE: Duration = Duration::from_secs(300);
@@ -51,6 +53,7 @@ pub(super) struct Delivery(Arc<Mutex<Option<bool>>>);
 
 impl Call {
     pub(super) fn start(
+        threads: &Pool,
         can_ask: bool,
         work: impl FnOnce(&Caller) -> CallToolResult + Send + 'static,
     ) -> io::Result<Self> {
@@ -61,8 +64,11 @@ impl Call {
             can_ask,
             delivery: delivery.clone(),
         };
-        sync::spawn("mhp-tool", move || {
-            _ = caller.steps.send(Step::Done(work(&caller)));
+        threads.start(move || {
+            // A panic must not cost the pool its thread.
+            if let Ok(result) = catch_unwind(AssertUnwindSafe(|| work(&caller))) {
+                _ = caller.steps.send(Step::Done(result));
+            }
         })?;
         Ok(Self { steps, delivery })
     }

@@ -1,6 +1,6 @@
 //! A lab as an MCP server: eleven tools for a model, and a person to confirm what needs one.
 //!
-//! Only `server`, `pipes` and `elicit` are async. Each tool is ordinary blocking code on its own thread.
+//! Only `server`, `pipes` and `elicit` are async. Each tool is ordinary blocking code on a thread of a pool.
 
 mod arguments;
 mod bench;
@@ -8,6 +8,7 @@ mod call;
 mod catalog;
 mod elicit;
 mod finder;
+mod output;
 mod pipes;
 mod reports;
 mod server;

@@ -5,44 +5,32 @@
 
 use std::fmt;
 use std::fs::File;
-use std::io::{self, BufReader, Write};
+use std::io::{self, BufReader};
 use std::sync::Arc;
-use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
-use std::sync::mpsc as blocking;
 
+use rmcp::RoleServer;
 use rmcp::model::{
     ClientJsonRpcMessage, ClientRequest, ErrorCode, JsonRpcMessage, RequestId, ServerJsonRpcMessage,
 };
 use rmcp::transport::Transport;
-use rmcp::{ErrorData, RoleServer};
 use serde::de::{Deserializer, IgnoredAny, MapAccess, Visitor};
 use serde_json::Value;
-use tokio::sync::{mpsc, oneshot};
+use tokio::sync::mpsc;
 
 use super::bench::Bench;
 use super::catalog::ESTOP;
+use super::output::{MOST_UNREAD, Output};
 use crate::codec::json::{self, Bounds};
 use crate::codec::lines;
 use crate::record::ErrorKind;
 use crate::sync;
 
-/// With this much unread, only a stop is started. With twice as much, replies are dropped.
-const MOST_UNREAD: usize = 64 << 20;
-/// What a reply costs beside its text while it waits.
-const REPLY_BYTES: usize = 256;
 const LONGEST_FAULTY_STOP: usize = 64 << 10;
 
 pub(super) struct Pipes {
     bench: Arc<Bench>,
     messages: mpsc::Receiver<ClientJsonRpcMessage>,
-    output: Output,
-}
-
-#[derive(Clone)]
-struct Output {
-    /// Each line, and who waits until it is written.
-    lines: blocking::Sender<(Vec<u8>, oneshot::Sender<()>)>,
-    unread: Arc<AtomicUsize>,
+    output: Arc<Output>,
 }
 
 impl Pipes {
@@ -86,50 +74,8 @@ impl Transport<RoleServer> for Pipes {
     }
 
     async fn close(&mut self) -> io::Result<()> {
-        _ = self.output.enqueue(Vec::new()).await;
+        _ = self.output.flush().await;
         Ok(())
-    }
-}
-
-impl Output {
-    fn open(mut file: File) -> io::Result<Self> {
-        let (lines, queue) = blocking::channel();
-        let output = Self {
-            lines,
-            unread: Arc::default(),
-        };
-        let unread = output.unread.clone();
-        sync::spawn("mhp-mcp-output", move || {
-            for (line, waiter) in queue {
-                let written = file.write_all(&line);
-                unread.fetch_sub(line.len() + REPLY_BYTES, SeqCst);
-                if written.is_ok() {
-                    _ = waiter.send(());
-                }
-            }
-        })?;
-        Ok(output)
-    }
-
-    fn post(&self, message: &ServerJsonRpcMessage) -> oneshot::Receiver<()> {
-        match serde_json::to_string(message) {
-            Ok(line) if self.unread.load(SeqCst) < 2 * MOST_UNREAD => {
-                self.enqueue((line + "\n").into())
-            }
-            _ => oneshot::channel().1,
-        }
-    }
-
-    fn enqueue(&self, line: Vec<u8>) -> oneshot::Receiver<()> {
-        let (waiter, written) = oneshot::channel();
-        self.unread.fetch_add(line.len() + REPLY_BYTES, SeqCst);
-        _ = self.lines.send((line, waiter));
-        written
-    }
-
-    fn refuse(&self, id: Option<RequestId>, code: ErrorCode, why: &str) {
-        let error = ErrorData::new(code, format!("nothing was done: {why}"), None);
-        drop(self.post(&JsonRpcMessage::error(error, id)));
     }
 }
 
@@ -146,7 +92,7 @@ fn next_message(
     };
     match parsed {
         Ok(JsonRpcMessage::Request(it))
-            if output.unread.load(SeqCst) >= MOST_UNREAD && !is_stop(&it.request) =>
+            if output.unread() >= MOST_UNREAD && !is_stop(&it.request) =>
         {
             let why = format!("{} MiB of replies are unread", MOST_UNREAD >> 20);
             output.refuse(Some(it.id), ErrorCode(ErrorKind::DeviceBusy.code()), &why);
@@ -175,7 +121,22 @@ fn parse(frame: &[u8]) -> Result<ClientJsonRpcMessage, String> {
             .filter(|it| it["params"]["name"] == ESTOP)
             .ok_or_else(|| why.to_string())
     })?;
-    serde_json::from_value(value).map_err(|_| "this is no message of MCP".into())
+    decode(value).map_err(|_| "this is no message of MCP".into())
+}
+
+/// A tool's arguments go around rmcp's reader, which would copy them for each type that it tries.
+fn decode(mut value: Value) -> serde_json::Result<ClientJsonRpcMessage> {
+    let is_call = value["method"] == "tools/call";
+    let arguments = (value.get_mut("params").filter(|_| is_call))
+        .and_then(|params| params.get_mut("arguments")?.as_object_mut())
+        .map(std::mem::take);
+    let mut message = serde_json::from_value(value)?;
+    if let JsonRpcMessage::Request(it) = &mut message
+        && let ClientRequest::CallToolRequest(call) = &mut it.request
+    {
+        call.params.arguments = arguments;
+    }
+    Ok(message)
 }
 
 fn is_stop(request: &ClientRequest) -> bool {

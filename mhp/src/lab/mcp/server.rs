@@ -17,6 +17,7 @@ use super::catalog::{self, ESTOP};
 use super::elicit::{self, Waiting};
 use super::tools;
 use crate::record::{Error, ErrorKind};
+use crate::runtime::Pool;
 
 /// The most calls that run or wait for a person. Stops have as many places again, to themselves.
 const MOST_CALLS: usize = 64;
@@ -26,8 +27,22 @@ type Context = RequestContext<RoleServer>;
 pub(super) struct Server {
     bench: Arc<Bench>,
     waiting: Waiting,
+    calls: Lane,
+    stops: Lane,
+}
+
+struct Lane {
     places: Arc<Semaphore>,
-    stop_places: Arc<Semaphore>,
+    threads: Pool,
+}
+
+impl Lane {
+    fn new() -> Self {
+        Self {
+            places: Semaphore::new(MOST_CALLS).into(),
+            threads: Pool::default(),
+        }
+    }
 }
 
 impl Server {
@@ -35,26 +50,30 @@ impl Server {
         Self {
             bench,
             waiting: Waiting::default(),
-            places: Semaphore::new(MOST_CALLS).into(),
-            stop_places: Semaphore::new(MOST_CALLS).into(),
+            calls: Lane::new(),
+            stops: Lane::new(),
         }
     }
 
     fn place(&self) -> Result<OwnedSemaphorePermit, Error> {
-        self.places.clone().try_acquire_owned().map_err(|_| {
+        self.calls.places.clone().try_acquire_owned().map_err(|_| {
             let message = format!("{MOST_CALLS} calls are under way; wait for their results");
             Error::new(ErrorKind::DeviceBusy, message)
         })
     }
 
     /// Starts the call, or goes back to the one that waits for this request's answer.
-    async fn take_up(&self, request: &CallToolRequestParams, can_ask: bool) -> Result<Call, Error> {
+    async fn take_up(
+        &self,
+        request: &mut CallToolRequestParams,
+        context: &Context,
+    ) -> Result<Call, Error> {
         let failed = |why: &dyn std::fmt::Display| {
             Error::new(ErrorKind::Failed, format!("cannot start the call: {why}"))
         };
-        let place = if request.name == ESTOP {
-            let place = self.stop_places.clone().acquire_owned().await;
-            place.map_err(|why| failed(&why))?
+        let (lane, place) = if request.name == ESTOP {
+            let place = self.stops.places.clone().acquire_owned().await;
+            (&self.stops, place.map_err(|why| failed(&why))?)
         } else if request.request_state.is_some() || request.input_responses.is_some() {
             return self.waiting.resume(request).ok_or_else(|| {
                 let message = "this confirmation is spent, has expired or is for another call, so \
@@ -63,13 +82,18 @@ impl Server {
             });
         } else {
             self.waiting.withdraw(request);
-            self.place()?
+            (&self.calls, self.place()?)
         };
         let (bench, tool) = (self.bench.clone(), request.name.clone());
-        let arguments = request.arguments.clone().unwrap_or_default();
-        let started = Call::start(can_ask, move |caller| {
+        let can_ask = elicit::can_ask(context);
+        // A call that is parked is known again by its arguments.
+        let arguments = match can_ask && !elicit::asks_by_request(context) {
+            true => request.arguments.clone(),
+            false => request.arguments.take(),
+        };
+        let started = Call::start(&lane.threads, can_ask, move |caller| {
             let _place = place;
-            tools::call(&bench, caller, &tool, arguments)
+            tools::call(&bench, caller, &tool, arguments.unwrap_or_default())
         });
         started.map_err(|why| failed(&why))
     }
@@ -123,12 +147,12 @@ impl ServerHandler for Server {
 
     async fn call_tool(
         &self,
-        request: CallToolRequestParams,
+        mut request: CallToolRequestParams,
         context: Context,
     ) -> Result<CallToolResponse, ErrorData> {
         catalog::find(&request.name)
             .map_err(|error| ErrorData::invalid_params(error.to_string(), None))?;
-        let call = match self.take_up(&request, elicit::can_ask(&context)).await {
+        let call = match self.take_up(&mut request, &context).await {
             Ok(call) => call,
             Err(error) => return Ok(tools::refusal(&error).into()),
         };

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use rmcp::model::{ContentBlock, Resource, ResourceContents};
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use crate::client::{Device, Untyped};
@@ -39,8 +39,10 @@ enum Content {
 }
 
 impl Shelf {
-    pub(super) fn present(&self, result: &Value) -> Vec<ContentBlock> {
-        self.present_text(result.to_string(), Artifact::JSON)
+    pub(super) fn present(&self, result: &impl Serialize) -> Vec<ContentBlock> {
+        // A result holds only JSON values and records of them, so this cannot fail.
+        let text = serde_json::to_string(result).unwrap_or_default();
+        self.present_text(text, Artifact::JSON)
     }
 
     /// The text, or its beginning and a link to the whole.

@@ -1,5 +1,6 @@
 //! The backend that rehearses: reads are real, and everything else becomes a step.
 
+use std::borrow::Cow;
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
@@ -84,10 +85,11 @@ impl Planned {
 
     pub(super) fn dry_run(&self, order: &Order) -> Result<Preview, Error> {
         // Nobody has confirmed it, and the gate must say whether somebody would have to.
-        let order = &Order {
-            consent: Consent::None,
-            ..order.clone()
-        };
+        let mut order = Cow::Borrowed(order);
+        if order.consent != Consent::None {
+            order.to_mut().consent = Consent::None;
+        }
+        let order = &*order;
         let connection = self.member.admit()?;
         let dry_run = |order: &Order| connection.backend().preview(order, false);
         let mut preview = match order.operation {

@@ -6,7 +6,7 @@ use serde_json::Value;
 use super::wire::{Failure, decode, take};
 use crate::client::{Fate, Trail};
 use crate::methods::Selection;
-use crate::record::{CommandId, Error, ErrorKind, Operation, Outcome, Receipt};
+use crate::record::{CommandId, Error, ErrorKind, Operation, Outcome, Preview, Receipt};
 use crate::runtime::{Consent, Order, Standing};
 
 #[derive(Default, Serialize)]
@@ -143,6 +143,12 @@ pub(super) fn read_reply(
         return Err(error.clone());
     }
     Ok(trail)
+}
+
+/// Reads the result of a dry run. Its input may be large, so that is moved and not decoded.
+pub(super) fn read_preview(mut result: Value) -> Result<Preview, Error> {
+    let input = take(&mut result, "input");
+    decode(result).map(|preview| Preview { input, ..preview })
 }
 
 /// Reads the result of `commands/reconcile`.

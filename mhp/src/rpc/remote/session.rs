@@ -166,7 +166,8 @@ impl Backend for Session {
     fn preview(&self, order: &Order, propose: bool) -> Result<Preview, Error> {
         let mut preview = match self.identity.is_native {
             true => {
-                decode((self.wire).call(order.operation.method(), &Request::dry(order, propose))?)
+                let request = Request::dry(order, propose);
+                effect::read_preview(self.wire.call(order.operation.method(), &request)?)
             }
             false => foreign::preview(&self.wire, &self.identity.device, order),
         }?;

@@ -263,7 +263,7 @@ impl Reader {
             if piece.ends_with(b"\n") {
                 deliver(&self.line);
                 self.line.clear();
-                self.line.shrink_to(CHUNK_BYTES);
+                self.line.shrink_to(4 * CHUNK_BYTES);
             }
         }
         true

@@ -161,11 +161,38 @@ fn frame(id: u64, method: &str, params: &impl Serialize) -> Result<Vec<u8>, Fail
     let mut frame = Vec::with_capacity(256);
     json::write(&mut frame, &request).map_err(Failure::not_sent)?;
     // A device cannot say which call it failed to parse, so one past its bounds is kept here.
-    let containers = frame.iter().filter(|it| matches!(it, b'[' | b'{')).count();
-    if containers > Bounds::WIRE.max_depth || frame.len() > Bounds::WIRE.max_nodes {
+    if depth(&frame) > Bounds::WIRE.max_depth || frame.len() > Bounds::WIRE.max_nodes {
         json::parse(&frame, &Bounds::WIRE).map_err(Failure::not_sent)?;
     }
     Ok(frame)
+}
+
+/// How many arrays and objects lie inside one another in a frame that we wrote.
+fn depth(frame: &[u8]) -> usize {
+    let (mut quoting, mut depth, mut deepest) = (Quoting::default(), 0, 0);
+    for &byte in frame {
+        match byte {
+            b'[' | b'{' if !quoting.is_quoted => depth += 1,
+            b']' | b'}' if !quoting.is_quoted => (deepest, depth) = (deepest.max(depth), depth - 1),
+            _ => {}
+        }
+        quoting.pass(byte);
+    }
+    deepest
+}
+
+/// Whether the next byte of a frame is inside a string.
+#[derive(Default)]
+struct Quoting {
+    is_quoted: bool,
+    is_escaped: bool,
+}
+
+impl Quoting {
+    fn pass(&mut self, byte: u8) {
+        self.is_quoted ^= byte == b'"' && !self.is_escaped;
+        self.is_escaped = byte == b'\\' && !self.is_escaped;
+    }
 }
 
 /// The message in a frame, if it holds one.
@@ -180,16 +207,17 @@ pub(super) fn parse(frame: &[u8]) -> Option<Message> {
 /// The frame with null for each bare `NaN` and `Infinity`, which Python writes.
 fn finite(mut frame: &[u8]) -> Vec<u8> {
     let mut out = Vec::with_capacity(frame.len());
-    let (mut is_quoted, mut is_escaped) = (false, false);
+    let mut quoting = Quoting::default();
     while let [byte, rest @ ..] = frame {
         let mut words = ["NaN", "Infinity", "-Infinity"].into_iter();
-        if !is_quoted && let Some(rest) = words.find_map(|it| frame.strip_prefix(it.as_bytes())) {
+        if !quoting.is_quoted
+            && let Some(rest) = words.find_map(|it| frame.strip_prefix(it.as_bytes()))
+        {
             out.extend(b"null");
             frame = rest;
             continue;
         }
-        is_quoted ^= *byte == b'"' && !is_escaped;
-        is_escaped = *byte == b'\\' && !is_escaped;
+        quoting.pass(*byte);
         out.push(*byte);
         frame = rest;
     }

@@ -66,22 +66,22 @@ impl Effect {
         }
     }
 
-    fn request(&self, control: Control<Untyped>) -> Request {
-        let mut request = control.request(self.operation, &self.name, self.input.clone());
-        if let Some(method) = self.method.clone() {
+    fn request(self, control: Control<Untyped>) -> Request {
+        let mut request = control.request(self.operation, &self.name, self.input);
+        if let Some(method) = self.method {
             request = request.method(method);
         }
-        if let Some(project) = &self.project {
+        if let Some(project) = self.project {
             request = request.project(project);
         }
-        match &self.compound {
+        match self.compound {
             Some(compound) => request.compound(compound),
             None => request,
         }
     }
 
     /// A plan's handle has a `Control` of its own, so this works whoever holds the real one.
-    pub(super) fn dry_run(&self, bench: &Bench, device: &str) -> Result<Preview, Error> {
+    pub(super) fn dry_run(self, bench: &Bench, device: &str) -> Result<Preview, Error> {
         self.request(bench.lab.plan().device(device)?.control()?)
             .dry_run()
     }
@@ -108,15 +108,15 @@ impl Station {
         self: &Arc<Self>,
         bench: &Arc<Bench>,
         caller: &Caller,
-        effect: &Effect,
+        effect: Effect,
     ) -> Result<Followed, Error> {
         let _turn = self.take_turn()?;
         let device = bench.lab.device(&self.id)?;
         bench.check_all_told()?;
         self.check_fence(&device)?;
+        let (operation, deed) = (effect.operation, format!("{effect} on {}", self.id));
         let request = effect.request(self.control(&device)?);
-        let deed = format!("{effect} on {}", self.id);
-        let issued = clear(bench, caller, effect, request).and_then(send);
+        let issued = clear(bench, caller, operation, request).and_then(send);
         let issued = issued.map_err(|NotIssued { request, error }| {
             self.put_back(request.abandon());
             match error.kind() {
@@ -173,13 +173,14 @@ fn send(request: Request) -> Result<Flight<Control<Untyped>>, Refused> {
 fn clear(
     bench: &Bench,
     caller: &Caller,
-    effect: &Effect,
+    operation: Operation,
     mut request: Request,
 ) -> Result<Request, Refused> {
-    let obstacles = request.dry_run().map(|it| it.obstacles).unwrap_or_default();
+    let preview = caller.can_ask().then(|| request.dry_run().ok()).flatten();
+    let obstacles = preview.map(|it| it.obstacles).unwrap_or_default();
     // Whoever stopped a device had a reason, so a model never lifts a latch alone.
-    let is_reset = effect.operation == Operation::Reset;
-    if is_reset || (obstacles.needs_approval && caller.can_ask()) {
+    let is_reset = operation == Operation::Reset;
+    if is_reset || obstacles.needs_approval {
         let held = (obstacles.lease_held_by).map(|by| format!("{by} holds the lease"));
         if let Some(why) = obstacles.busy_now.or(held).filter(|_| !is_reset) {
             let message = format!("nobody was asked to confirm, since {why}; try again later");

@@ -1,13 +1,14 @@
 //! Finding, learning, driving and stopping a device.
 
 use rmcp::model::CallToolResult;
+use serde::Serialize;
 use serde_json::{Map, Value, json};
 
 use super::{Reply, Use};
 use crate::lab::directory::{Hit, Search};
-use crate::lab::mcp::arguments::{invalid, pass_on};
+use crate::lab::mcp::arguments::{invalid, pass_on, take_object};
 use crate::lab::mcp::station::{Effect, Followed};
-use crate::record::{Error, ErrorKind, Operation};
+use crate::record::{Error, ErrorKind, Operation, Preview};
 
 impl Use<'_> {
     pub(super) fn find(mut self) -> Reply {
@@ -18,7 +19,7 @@ impl Use<'_> {
             card
         };
         let hits = self.bench.finder.search(&search)?;
-        self.reply(&hits.into_iter().map(card).collect())
+        self.reply(&hits.into_iter().map(card).collect::<Vec<_>>())
     }
 
     pub(super) fn describe(mut self) -> Reply {
@@ -48,26 +49,26 @@ impl Use<'_> {
         let value = value.ok_or_else(|| invalid("the parameter `value` is missing"))?;
         let effect = Effect::new(Operation::Write, &name, value);
         if self.flag("dryRun")? {
-            return self.dry_run(&id, &effect);
+            return self.dry_run(&id, effect);
         }
-        let value = self.perform(&id, &effect)?;
+        let value = self.perform(&id, effect)?;
         self.reply(&json!({"ok": true, "name": name, "value": value}))
     }
 
     pub(super) fn invoke(mut self) -> Reply {
         let (id, name) = (self.text("device")?, self.text("name")?);
-        let params: Option<Map<_, _>> = self.arguments.optional("params")?;
+        let params = take_object(&mut self.arguments, "params")?;
         let effect = Effect {
             method: self.arguments.optional("method")?,
             project: self.arguments.optional("project")?,
             compound: self.arguments.optional("compound")?,
-            ..Effect::new(Operation::Invoke, name, params.unwrap_or_default().into())
+            ..Effect::new(Operation::Invoke, name, params.into())
         };
         let (is_dry, wait) = (self.flag("dryRun")?, self.flag("wait")?);
         if is_dry {
-            return self.dry_run(&id, &effect);
+            return self.dry_run(&id, effect);
         }
-        let followed = self.start_job(&id, &effect)?;
+        let followed = self.start_job(&id, effect)?;
         self.reply_from(&followed.device, &followed.job(self.caller, wait)?)
     }
 
@@ -79,7 +80,7 @@ impl Use<'_> {
             (Some(op), true) => return Err(invalid(format!("give `cancel` or op `{op}`"))),
             (Some("pause"), _) => "jobs/pause",
             (Some("resume"), _) => {
-                self.perform(&id, &Effect::new(Operation::Resume, &job, Value::Null))?;
+                self.perform(&id, Effect::new(Operation::Resume, &job, Value::Null))?;
                 "jobs/status"
             }
             _ => "jobs/status",
@@ -118,13 +119,23 @@ impl Use<'_> {
         Ok(reply)
     }
 
-    fn dry_run(&self, id: &str, effect: &Effect) -> Reply {
-        let mut preview = json!(effect.dry_run(self.bench, id)?);
-        (preview["ok"], preview["dryRun"]) = (true.into(), true.into());
-        self.reply(&preview)
+    fn dry_run(&self, id: &str, effect: Effect) -> Reply {
+        #[derive(Serialize)]
+        #[serde(rename_all = "camelCase")]
+        struct Passed {
+            ok: bool,
+            dry_run: bool,
+            #[serde(flatten)]
+            preview: Preview,
+        }
+        self.reply(&Passed {
+            ok: true,
+            dry_run: true,
+            preview: effect.dry_run(self.bench, id)?,
+        })
     }
 
-    pub(super) fn start_job(&self, id: &str, effect: &Effect) -> Result<Followed, Error> {
+    pub(super) fn start_job(&self, id: &str, effect: Effect) -> Result<Followed, Error> {
         // The job matters more than news of it.
         _ = self.bench.updates.listen(id, &self.bench.lab.device(id)?);
         self.bench
@@ -133,13 +144,14 @@ impl Use<'_> {
     }
 
     /// Sends an effect that is no job, and waits for it.
-    pub(super) fn perform(&self, id: &str, effect: &Effect) -> Result<Value, Error> {
+    pub(super) fn perform(&self, id: &str, effect: Effect) -> Result<Value, Error> {
+        let deed = effect.to_string();
         let followed = self
             .bench
             .station(id)?
             .issue(self.bench, self.caller, effect)?;
         followed.result(self.caller).unwrap_or_else(|| {
-            let message = format!("{effect} was sent and has not ended; do not repeat it");
+            let message = format!("{deed} was sent and has not ended; do not repeat it");
             Err(Error::new(ErrorKind::DeviceBusy, message).with("outcome", "unknown"))
         })
     }

@@ -137,7 +137,7 @@ impl Use<'_> {
         let is_latched = |state| matches!(state, DeviceState::Fault | DeviceState::Estop);
         let mut verified = Value::Null;
         if is_latched(device.status()?.state) {
-            verified = self.perform(&id, &Effect::new(Operation::Reset, "", Value::Null))?;
+            verified = self.perform(&id, Effect::new(Operation::Reset, "", Value::Null))?;
         }
         let state = device.status().map(|status| status.state).ok();
         Ok(json!({"id": id, "state": state, "cleared": cleared, "verified": verified}))

@@ -59,7 +59,7 @@ impl Use<'_> {
             ..Effect::new(Operation::Invoke, action, json!({}))
         };
         let wait = self.arguments.optional("wait")?.unwrap_or(true);
-        let job = self.start_job(id, &effect)?.job(self.caller, wait)?;
+        let job = self.start_job(id, effect)?.job(self.caller, wait)?;
         self.reply_from(device, &json!({"job": job}))
     }
 }

@@ -9,6 +9,7 @@ mod run;
 use std::sync::Arc;
 
 use rmcp::model::{CallToolResult, ContentBlock, JsonObject};
+use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::bench::Bench;
@@ -79,13 +80,16 @@ impl Use<'_> {
         Ok(self.arguments.optional(name)? == Some(true))
     }
 
-    /// The one that the argument `device` names, with that id.
+    /// The one that the argument `device` names, with that id. Effects go through its station.
     fn device(&mut self) -> Result<(String, Device<Untyped>), Error> {
         let id = self.text("device")?;
-        self.bench.lab.device(&id).map(|device| (id, device))
+        self.bench
+            .lab
+            .device_to_query(&id)
+            .map(|device| (id, device))
     }
 
-    fn reply(&self, result: &Value) -> Reply {
+    fn reply(&self, result: &impl Serialize) -> Reply {
         Ok(CallToolResult::success(self.bench.shelf.present(result)))
     }
 

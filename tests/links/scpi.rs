@@ -7,7 +7,7 @@ use crate::instrument::{CABLES, Cable, Instrument};
 use crate::{Running, assert_fails, assert_refused, assert_unknown, start};
 
 #[derive(Device, Default)]
-#[device(class = "supply", link = Scpi, sync = "*IDN?", sync_reply = "ACME,PSU")]
+#[device(class = "supply", link = Scpi, sync_reply = "ACME,PSU")]
 #[device(estop = "OUTP OFF", stopped = (query = "OUTP?", reply = "0"))]
 struct Supply {
     #[signal(unit = "A", query = "CURR?")]

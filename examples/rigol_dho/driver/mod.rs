@@ -15,7 +15,7 @@ use mhp_fixtures::rigol::waveform::Waveform;
 
 #[derive(Device, Default)]
 #[device(class = "oscilloscope", link = Scpi)]
-#[device(sync = "*IDN?", sync_reply = "RIGOL TECHNOLOGIES,DHO")]
+#[device(sync_reply = "RIGOL TECHNOLOGIES,DHO")]
 #[device(estop = ":STOP", stopped = (query = ":TRIGger:STATus?", reply = "STOP"))]
 pub struct Scope {
     /// TD, WAIT, RUN, AUTO or STOP.

@@ -5,7 +5,7 @@
 use std::collections::{HashMap, HashSet};
 
 use quote::ToTokens;
-use syn::{Error, Ident, LitStr, Result};
+use syn::{Error, Ident, LitStr, Result, Type};
 
 use super::field_type::is_boolean;
 use super::holes;
@@ -22,7 +22,6 @@ const DEVICE_NEEDS: &[Need] = &[
     ("estop", &["stopped"], "a stop counts only once it is observed; add `stopped = (query = \"...\")`, `stopped = Self::handler`, or `stopped = unobservable` if the instrument cannot tell"),
     ("stopped", &["estop"], "there is no stop to observe; add `estop = \"...\"`"),
     ("stopped_within_s", &["estop"], "there is no stop to wait for; add `estop` and `stopped`, or remove this"),
-    ("sync_reply", &["sync"], "`sync_reply` is the answer to `sync`; add `sync = \"...\"`"),
 ];
 
 #[rustfmt::skip]
@@ -104,7 +103,22 @@ fn own_keys(device: &Device) -> Result<()> {
     {
         return refuse(key, "an unobservable stop is never waited for; remove this");
     }
+    sync_reply_has_a_query(device)?;
     needs_are_met(&device.keys, DEVICE_NEEDS)
+}
+
+/// Any link but a plain `Line` may bring a `sync` of its own, as `Scpi` does. `start` checks those.
+fn sync_reply_has_a_query(device: &Device) -> Result<()> {
+    let is_plain_line = matches!(&device.link, Some(Type::Path(link))
+        if link.path.segments.last().is_some_and(|it| it.ident == "Line" && it.arguments.is_empty()));
+    let has_sync = device.link_config.iter().any(|(key, _)| key == "sync");
+    match device.keys.find("sync_reply") {
+        Some(key) if is_plain_line && !has_sync => refuse(
+            key.path(),
+            "`sync_reply` is the answer to `sync`; add `sync = \"...\"`",
+        ),
+        _ => Ok(()),
+    }
 }
 
 /// Reports only the first key that needs the link, since one fix serves them all.
@@ -113,7 +127,8 @@ fn link_is_given(device: &Device) -> Result<()> {
         return Ok(());
     }
     let stop_is_text = matches!(device.estop, Some(Estop::Commands(_)));
-    let own = (["sync", "link_config"].into_iter()).chain(stop_is_text.then_some("estop"));
+    let own =
+        (["sync", "sync_reply", "link_config"].into_iter()).chain(stop_is_text.then_some("estop"));
     let templates = (device.capabilities.iter())
         .filter_map(|it| it.keys.find("command").or(it.keys.find("query")));
     let mut users = own

@@ -22,7 +22,7 @@ const LONGEST_BATCH: usize = 16;
 /// use mhp::{Device, Scpi, Setting};
 ///
 /// #[derive(Device, Default)]
-/// #[device(class = "power_supply", link = Scpi, sync = "*IDN?", sync_reply = "ACME,PS30")]
+/// #[device(class = "power_supply", link = Scpi, sync_reply = "ACME,PS30")]
 /// struct Supply {
 ///     #[setting(unit = "V", min = 0, max = 30, command = "VOLT {:.2}")]
 ///     volts: Setting<f64>,

@@ -43,7 +43,7 @@ pub fn run() -> ExitCode {
         Command::Check(check) => check.run(),
         Command::CheckSource(check) => check.run(),
         Command::Mcp(mcp) => mcp.run(),
-        Command::Directory(directory) => directory.run(),
+        Command::Directory(directory) => Ok(directory.run()),
         Command::Completions { shell } => completions::print(shell, Command::command()),
         Command::Lab(command) => command.run().map_err(std::io::Error::other),
         Command::Runs(command) => command.run().map_err(std::io::Error::other),

@@ -10,8 +10,8 @@ use parking_lot::Mutex;
 use crate::client::{Device, Untyped};
 use crate::lab::Lab;
 use crate::lab::directory::{Directory, Entry};
-use crate::program::Failure;
 use crate::program::listen::{Listen, Listener};
+use crate::program::{Failure, exit_code};
 use crate::record::{DeviceState, Error};
 
 /// The most connections that are kept from one ping to the next.
@@ -39,11 +39,8 @@ pub(super) struct ServeDirectory {
 }
 
 impl ServeDirectory {
-    pub(super) fn run(self) -> io::Result<ExitCode> {
-        let served = self
-            .serve()
-            .map_err(|why| io::Error::other(why.to_string()));
-        served.map(|()| ExitCode::SUCCESS)
+    pub(super) fn run(self) -> ExitCode {
+        exit_code(self.serve())
     }
 
     fn serve(self) -> Result<(), Failure> {

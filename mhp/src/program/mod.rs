@@ -119,7 +119,7 @@ impl<D: Driver> Builder<D> {
 }
 
 /// Reports a failure. A mistake in the flags is 2, and any other is 1.
-fn exit_code(outcome: Result<(), Failure>) -> ExitCode {
+pub(crate) fn exit_code(outcome: Result<(), Failure>) -> ExitCode {
     let Err(failure) = outcome else {
         return ExitCode::SUCCESS;
     };

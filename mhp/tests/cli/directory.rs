@@ -34,3 +34,18 @@ fn a_manifests_devices_are_found_with_their_live_states() {
         ["estop", "unreachable"]
     );
 }
+
+#[test]
+fn misused_flags_exit_with_2_and_a_missing_manifest_with_1() {
+    for (args, code, cause) in [
+        ("--http 0 --tls-cert cert.pem", 2, "go together"),
+        ("--behind-proxy", 2, "need --http"),
+        ("no-such-manifest.json", 1, "cannot read"),
+    ] {
+        let mut mhp = Command::new(env!("CARGO_BIN_EXE_mhp"));
+        let output = mhp.arg("directory").args(args.split(' ')).output().unwrap();
+        let said = String::from_utf8_lossy(&output.stderr);
+        assert_eq!(output.status.code(), Some(code), "{args}: {said}");
+        assert!(said.contains(cause), "{args}: {said}");
+    }
+}

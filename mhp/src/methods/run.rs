@@ -3,8 +3,8 @@
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
+use super::find::{Found, full_ids, phrase};
 use super::id::{Id, RUNS, given};
-use super::query::{Found, full_ids, phrase};
 use super::record::{Card, Record, Status};
 use super::store::{Store, at_version, check_action, current, failed, invalid};
 use crate::codec::{canonical, nearest};

@@ -108,6 +108,8 @@ fn what_cannot_be_read_says_why() {
         ("\n\tt: 1", "line 14: not YAML: a tab"),
         ("1\n```", "Markdown fence"),
         ("\n    t:\u{a0}1\n    u: 2", "no-break space"),
+        ("%RH", "quote text that starts with `%`"),
+        ("*IDN?", "or quote the text"),
         ("&a [*a]", "no complete anchor"),
         ("1\n---\n2", "second YAML document"),
         ("\"cut \\", "not YAML"),

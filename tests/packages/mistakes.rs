@@ -124,6 +124,9 @@ const MISTAKES: &[(&str, &str, usize, &str)] = &[
         21,
         "quote the value",
     ),
+    ("\"text, for the record\"", "%RH", 21, "starts with `%`"),
+    ("\"text, for the record\"", "& more", 21, "starts with `%`"),
+    ("\"text, for the record\"", "*IDN?", 21, "starts with `*`"),
     ("    type: number", "\ttype: number", 9, "not tabs"),
 ];
 
@@ -258,6 +261,7 @@ fn yaml_that_parsers_disagree_on_is_refused_at_its_line() {
         ("a: 1\nb: !include c.yaml\n", 2, "remove the tag"),
         ("a: &a [!!str, b]\nc:\n\td: 1", 3, "not tabs"),
         ("a: &a 1\nb: \u{7}", 2, "invisible"),
+        ("a: 1\nb: 2\nc: x\u{c}", 3, "invisible"),
     ] {
         let findings = refusal(&[("descriptor.yaml", text)]);
         let shown = findings.to_string();

@@ -95,6 +95,34 @@ fn a_note_that_a_comma_cuts_loads_with_one_warning() {
 }
 
 #[test]
+fn a_word_that_is_tagged_as_text_stays_text() {
+    let words = "words: [!!str  no, !!str &a off, &b !!str on, [!!str yes], no]";
+    let report = report(&[("descriptor.yaml", &format!("{words}\n{DESCRIPTOR}"))]);
+    assert_eq!(
+        report.descriptor["words"],
+        json!(["no", "off", "on", ["yes"], false])
+    );
+}
+
+#[test]
+fn the_marks_of_yaml_are_plain_characters_in_prose() {
+    let prose = r#"# &a *b !c, [[ %TAG
+prose:
+  - R&D uses 2 * 3, at 50% of [0, 10)!, really
+  - ["*IDN?", '&a', '&a', hot!, "!t,"]
+  - |
+    %TAG &a *a !b, [ {
+"#;
+    let report = report(&[("descriptor.yaml", &format!("{prose}{DESCRIPTOR}"))]);
+    let expected = json!([
+        "R&D uses 2 * 3, at 50% of [0, 10)!, really",
+        ["*IDN?", "&a", "&a", "hot!", "!t,"],
+        "%TAG &a *a !b, [ {\n",
+    ]);
+    assert_eq!(report.descriptor["prose"], expected, "{}", report.findings);
+}
+
+#[test]
 fn unknown_keys_are_kept() {
     let descriptor = edited(
         DESCRIPTOR,

@@ -1,4 +1,4 @@
-//! What the ports of libyaml, under both of our readers, must be kept from.
+//! What both of our readers need around their ports of libyaml.
 
 /// The offset of the first `%TAG` directive. The parser compares each with all before it, and
 /// copies its prefix, however long, into every use.
@@ -23,4 +23,17 @@ pub(super) fn space_after_tags(text: &str) -> String {
         }
     }
     spaced
+}
+
+/// The fix for a word that [`starts_with_indicator`].
+pub(super) const QUOTE_INDICATOR: &str =
+    "quote text that starts with `%`, `*`, `&`, `@` or a backtick";
+
+/// Whether the parser stopped in a word that cannot be text without quotes, as `%RH` and `*IDN?`.
+pub(super) fn starts_with_indicator(text: &str, stop: usize) -> bool {
+    let read = &text[..text.floor_char_boundary(stop)];
+    let start = read
+        .rfind([' ', '\n', '[', '{', ','])
+        .map_or(0, |at| at + 1);
+    text[start..].starts_with(['%', '*', '&', '@', '`'])
 }

@@ -163,7 +163,13 @@ impl<'de> Reading<'de> {
 
 /// Whether the word after `before` is in quotes or tagged as text, which the parser does not say.
 fn is_marked_as_text(before: &str) -> bool {
-    before.ends_with(['"', '\'']) || before.ends_with("!!str ")
+    // A tag and an anchor may come in either order.
+    let mut words = before
+        .trim_end_matches(' ')
+        .rsplit([' ', '\n', '[', '{', ','])
+        .take(2);
+    let tag = words.find(|word| !word.starts_with('&'));
+    before.ends_with(['"', '\'']) || tag == Some("!!str")
 }
 
 /// The value of an unquoted word that only YAML 1.1 types, or that has unusual letter case.

@@ -30,10 +30,7 @@ pub(super) fn survey(text: &str) -> Result<(), Flaw> {
     loop {
         let event = parser.parse().map_err(|error| match error.problem_mark() {
             Some(mark) => Flaw::syntax(text, unspaced(mark.index), error.problem()),
-            None => {
-                let at = text.find(|c: char| c.is_control() && !c.is_whitespace());
-                Flaw::syntax(text, at.unwrap_or(0), "control characters are not allowed")
-            }
+            None => Flaw::control_character(text),
         })?;
         if event.data == EventData::StreamEnd {
             return Ok(());

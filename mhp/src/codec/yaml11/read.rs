@@ -7,7 +7,9 @@ use serde_json::{Map, Value};
 
 use super::scalar;
 use crate::codec::canonical;
-use crate::codec::libyaml::{space_after_tags, tag_directive};
+use crate::codec::libyaml::{
+    QUOTE_INDICATOR, space_after_tags, starts_with_indicator, tag_directive,
+};
 
 const DEEPEST: usize = 64;
 /// How many bytes anchors and aliases may copy in one document.
@@ -148,7 +150,8 @@ impl Reader<'_> {
             EventData::Alias { anchor } => {
                 let value = self.anchors.get(&anchor).ok_or_else(|| {
                     format!(
-                        "`*{anchor}` names no complete anchor above it; define `&{anchor}` first"
+                        "`*{anchor}` names no complete anchor above it; define `&{anchor}` first, \
+                         or quote the text"
                     )
                 })?;
                 return copy(value, depth, &mut self.copied);
@@ -240,7 +243,7 @@ fn likely_cause(text: &str, stop: usize) -> Option<&'static str> {
         (read, _) if read.contains(":\u{a0}") => {
             Some("a no-break space follows a colon, here or above; use an ordinary space")
         }
-        _ => None,
+        _ => starts_with_indicator(text, stop).then_some(QUOTE_INDICATOR),
     }
 }
 

@@ -74,3 +74,27 @@ impl<'de, D: ProofUnobserved> Deserialize<'de> for StopProof<D> {
         unreachable!()
     }
 }
+
+#[cfg(not(feature = "remote"))]
+mod without_remote {
+    use super::Device;
+    use crate::record::Error;
+
+    #[diagnostic::on_unimplemented(
+        message = "`connect` needs the feature `remote` of mhp, or `http-client` for a URL",
+        label = "mhp was built without either",
+        note = "in Cargo.toml, add `features = [\"remote\"]` or `[\"http-client\"]` to `mhp`"
+    )]
+    pub trait FeatureRemote {}
+
+    #[doc(hidden)]
+    impl<D> Device<D> {
+        pub fn connect(_: impl FeatureRemote) -> Result<Self, Error> {
+            unreachable!()
+        }
+
+        pub fn connect_as(_: &D, _: impl FeatureRemote) -> Result<Self, Error> {
+            unreachable!()
+        }
+    }
+}

@@ -52,6 +52,8 @@ enum Verb {
         name: String,
     },
     /// Compare two, or two versions of one
+    // With none of these, the latest version would be compared with itself.
+    #[command(group = clap::ArgGroup::new("against").args(["b", "from", "to"]).required(true).multiple(true))]
     Diff {
         /// The method
         #[arg(value_name = "[PROJECT/]NAME")]

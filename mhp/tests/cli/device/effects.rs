@@ -137,6 +137,7 @@ fn a_method_is_saved_listed_compared_run_and_retired() {
     bench.run("methods").says(0, "no methods");
     save(200).says(3, "injection_volume_ul");
     assert_eq!([save(1).code, save(2).code], [0, 0]);
+    bench.run("methods diff qa/quick").says(2, "--from");
     for (line, words) in [
         (
             "methods list --compound ethanol",

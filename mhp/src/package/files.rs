@@ -217,12 +217,11 @@ fn resource_reply(path: &str, size: u64, content: impl Read) -> io::Result<Value
     let is_text = TEXT_EXTENSIONS
         .iter()
         .any(|known| extension.eq_ignore_ascii_case(known));
-    let mut bytes = Vec::new();
     if is_text || path.starts_with("scripts/") {
         // One more character than is served, at up to four bytes each.
-        content
-            .take(4 * (MAX_RESOURCE_CHARS as u64 + 1))
-            .read_to_end(&mut bytes)?;
+        let most = 4 * (MAX_RESOURCE_CHARS as u64 + 1);
+        let mut bytes = Vec::with_capacity(size.min(most) as usize);
+        content.take(most).read_to_end(&mut bytes)?;
         if is_text || !bytes.contains(&0) {
             let text = String::from_utf8_lossy(&bytes);
             let mut rest = text.chars();

@@ -5,7 +5,6 @@ use std::ops::RangeInclusive;
 
 use serde_json::Value;
 
-use super::paths::{field_mut, fields};
 use super::tool::{Acts, EffectFlag, JsonOutput, ToolOutput};
 use super::{Argument, ArgumentMap, CommandSpec, ConstantCall, Declaration, Lines};
 use super::{McpClientDriver, Output, Png, Prerequisite, Reading, Route, Safety, Selection};
@@ -81,7 +80,7 @@ impl Declaration {
         tool: Tool<A, O, E>,
     ) -> DeclaredTool<'_, O> {
         let input = object::<A>();
-        let optional = fields(&input).iter().filter(|field| !field.required);
+        let optional = input.fields().iter().filter(|field| !field.required);
         let default = |it: &Shape| it.default.clone().unwrap_or_default();
         let spec = ToolSpec {
             name: tool.name.into(),
@@ -206,7 +205,7 @@ impl<O> DeclaredTool<'_, O> {
     {
         if let Output::Json { schema, .. } = &mut self.0.output {
             for name in names {
-                match field_mut(schema, name) {
+                match schema.field_mut(name) {
                     Some(field) => field.required = true,
                     None => schema
                         .misuses

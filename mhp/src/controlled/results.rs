@@ -4,7 +4,7 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::{Map, Value};
 
 use super::link::Arguments;
-use super::paths::{field, value_at};
+use super::paths::value_at;
 use super::{Output, RequestId, ToolSpec, envelope};
 use crate::codec::json::{self, excerpt};
 use crate::codec::png::{self, Png};
@@ -151,7 +151,7 @@ fn check_json(tool: &ToolSpec, arguments: &Arguments, value: &Value) -> Result<(
         }
     }
     for (path, flag) in present_if {
-        let is_due = match field(&tool.input, flag) {
+        let is_due = match tool.input.field(flag) {
             Some(_) => *tool.argument(arguments, flag) == true,
             None => value_at(value, flag).is_some_and(|it| it == true),
         };

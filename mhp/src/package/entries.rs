@@ -6,7 +6,6 @@ use serde::Serialize;
 use serde_json::{Map, Number, Value, json};
 
 use super::reader::plain;
-use super::shapes::fields_of;
 use crate::codec::json::object;
 use crate::codec::yaml::{Data, Node};
 use crate::driver::{
@@ -179,7 +178,7 @@ impl<'a> Entry<'a> {
     }
 
     fn fields(&mut self, key: &str, shape: &Shape) {
-        let (fields, written) = (fields_of(shape), self.child(key));
+        let (fields, written) = (shape.fields(), self.child(key));
         if fields.is_empty() {
             return;
         }
@@ -208,7 +207,7 @@ impl<'a> Entry<'a> {
 
     /// Bounds on top-level parameters, which is all that some clients read.
     fn param_limits(&self, params: &Shape) -> Map<String, Value> {
-        let served = fields_of(params).iter().filter_map(|field| {
+        let served = params.fields().iter().filter_map(|field| {
             let limits = limits_of(&field.shape)?;
             let written = self
                 .child("limits")

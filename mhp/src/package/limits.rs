@@ -81,7 +81,7 @@ impl Reader<'_> {
             }
             targets = parents
                 .drain(..)
-                .filter_map(|shape| field_mut(shape, step))
+                .filter_map(|shape| Some(&mut shape.field_mut(step)?.shape))
                 .collect();
         }
         for target in targets {
@@ -280,13 +280,6 @@ pub(super) fn leaves(shape: &mut Shape) -> Vec<&mut Shape> {
         Kind::Union(ref mut variants) => variants.iter_mut().flat_map(leaves).collect(),
         _ => vec![shape],
     }
-}
-
-fn field_mut<'s>(shape: &'s mut Shape, name: &str) -> Option<&'s mut Shape> {
-    let Kind::Object(fields) = &mut shape.kind else {
-        return None;
-    };
-    Some(&mut fields.iter_mut().find(|field| field.name == name)?.shape)
 }
 
 /// Limits on undeclared content make it one value of their type, or a list of such values.

@@ -288,15 +288,8 @@ pub(super) fn declare_fields(shape: &mut Shape, names: impl Iterator<Item = Stri
     shape.kind = Kind::Object(names.map(optional).collect());
 }
 
-pub(super) fn fields_of(shape: &Shape) -> &[Field] {
-    match &shape.kind {
-        Kind::Object(fields) => fields,
-        _ => &[],
-    }
-}
-
 pub(super) fn field_names(shape: &Shape) -> impl Iterator<Item = &str> {
-    fields_of(shape).iter().map(|field| field.name.as_str())
+    shape.fields().iter().map(|field| field.name.as_str())
 }
 
 /// `node` as a value of `shape`. Among strings, a bare `off` or `1` is the word.

@@ -186,6 +186,27 @@ impl Shape {
             _ => self,
         }
     }
+
+    /// An object's fields. Any other shape has none.
+    pub(crate) fn fields(&self) -> &[Field] {
+        match &self.kind {
+            Kind::Object(fields) => fields,
+            _ => &[],
+        }
+    }
+
+    /// The field of this name, if the shape is an object that has it.
+    pub(crate) fn field(&self, name: &str) -> Option<&Field> {
+        self.fields().iter().find(|field| field.name == name)
+    }
+
+    /// [`field`](Self::field), to change it.
+    pub(crate) fn field_mut(&mut self, name: &str) -> Option<&mut Field> {
+        match &mut self.kind {
+            Kind::Object(fields) => fields.iter_mut().find(|field| field.name == name),
+            _ => None,
+        }
+    }
 }
 
 impl Field {

@@ -3,7 +3,6 @@
 use super::shapes::{check_arguments, check_carries, check_limited};
 use super::tools::argument;
 use super::{Checked, check_lines, check_literal, check_name, distinct, within};
-use crate::controlled::paths::{field, fields};
 use crate::controlled::{Argument, ArgumentMap, CommandSpec, Declaration, Route, ToolSpec};
 use crate::shape::Kind;
 
@@ -12,7 +11,7 @@ impl CommandSpec {
     pub(in crate::controlled) fn maps(&self) -> Vec<ArgumentMap> {
         match &self.route {
             Route::Unchanged => {
-                let names = fields(&self.input).iter().map(|field| &field.name);
+                let names = self.input.fields().iter().map(|field| &field.name);
                 vec![names.map(|it| (it.clone(), Argument::input(it))).collect()]
             }
             Route::Mapped(map) => vec![map.clone()],
@@ -43,7 +42,7 @@ impl Declaration {
         maps.iter()
             .try_for_each(|map| check_map(command, tool, map))?;
         let is_sent = |name| maps.iter().flat_map(inputs).any(|it| it == name);
-        match fields(&command.input).iter().find(|it| !is_sent(&it.name)) {
+        match command.input.fields().iter().find(|it| !is_sent(&it.name)) {
             Some(unused) => Err(format!(
                 "`{}` is never sent; map it, or remove it",
                 unused.name
@@ -71,7 +70,9 @@ fn check_map(command: &CommandSpec, tool: &ToolSpec, map: &ArgumentMap) -> Check
                 continue;
             }
         };
-        let parameter = field(&command.input, source)
+        let parameter = command
+            .input
+            .field(source)
             .ok_or_else(|| format!("it has no parameter `{source}`; correct the name"))?;
         let cannot = |why: &str| format!("`{source}` cannot be sent as `{name}`: {why}");
         check_carries(&parameter.shape, &target.shape).map_err(|why| cannot(&why))?;
@@ -89,7 +90,7 @@ fn check_map(command: &CommandSpec, tool: &ToolSpec, map: &ArgumentMap) -> Check
         }
     }
     let missing = |it: &&crate::shape::Field| it.required && !map.contains_key(&it.name);
-    match fields(&tool.input).iter().find(missing) {
+    match tool.input.fields().iter().find(missing) {
         Some(it) => Err(format!(
             "the required argument `{}` is never sent; map it",
             it.name

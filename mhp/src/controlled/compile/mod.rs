@@ -12,7 +12,7 @@ use std::sync::Arc;
 use serde::Serialize;
 use serde_json::{Map, Value, json};
 
-use super::paths::{fields, shape_at};
+use super::paths::shape_at;
 use super::{ConstantCall, Declaration, Lines, Output, Reading, ToolSpec, envelope};
 use crate::codec::{did_you_mean, json};
 use crate::shape::Shape;
@@ -79,7 +79,7 @@ impl Declaration {
     pub(super) fn reading_shape(&self, reading: &Reading) -> Checked<&Shape> {
         let Reading { tool: name, path } = reading;
         let tool = self.declared(name)?;
-        let needs_nothing = fields(&tool.input).iter().all(|field| !field.required);
+        let needs_nothing = tool.input.fields().iter().all(|field| !field.required);
         match &tool.output {
             Output::Json { schema, .. }
                 if !tool.effectful && needs_nothing && tool.prerequisite.is_none() =>

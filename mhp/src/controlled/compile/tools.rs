@@ -2,7 +2,6 @@
 
 use super::shapes::{check_arguments, check_closed};
 use super::{Checked, check_lines, check_literal, check_name, result_shape, within};
-use crate::controlled::paths::{field, fields};
 use crate::controlled::{Declaration, Output, ToolSpec};
 use crate::shape::{Field, Kind};
 
@@ -30,7 +29,8 @@ impl Declaration {
 }
 
 pub(super) fn argument<'a>(tool: &'a ToolSpec, name: &str) -> Checked<&'a Field> {
-    field(&tool.input, name)
+    tool.input
+        .field(name)
         .ok_or_else(|| format!("`{}` has no argument `{name}`; correct the name", tool.name))
 }
 
@@ -42,7 +42,7 @@ fn check_defaults(tool: &ToolSpec) -> Checked {
         name,
         shape,
         required,
-    } in fields(&tool.input)
+    } in tool.input.fields()
     {
         let literal = (!required).then(|| shape.default.clone().unwrap_or_default());
         if tool.defaults.get(name) != literal.as_ref() {
@@ -91,7 +91,7 @@ fn check_output(tool: &ToolSpec) -> Checked {
     }
     for (path, flag) in present_if {
         result_shape(schema, path)?;
-        let given = field(&tool.input, flag).map(|it| Ok(&it.shape));
+        let given = tool.input.field(flag).map(|it| Ok(&it.shape));
         if given.unwrap_or_else(|| result_shape(schema, flag))?.kind != Kind::Boolean {
             return Err(format!(
                 "`{flag}` cannot decide on `{path}`; name a boolean"

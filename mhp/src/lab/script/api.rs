@@ -52,7 +52,7 @@ pub(super) fn raise(supervision: &Supervision, failure: Failure) -> Box<EvalAltR
 
 fn answer(session: &Session, call: impl FnOnce() -> Result<Value, Failure>) -> Answer {
     let supervision = &session.supervision;
-    let result = supervision.check().and_then(|()| call());
+    let result = session.checkpoint().and_then(|()| call());
     (result.map(|it| from_json(&it))).map_err(|failure| raise(supervision, failure))
 }
 
@@ -91,9 +91,7 @@ impl LabObject {
     }
 
     fn device(&mut self, id: &str) -> Answer {
-        let used = self
-            .0
-            .device(id)
+        let used = (self.0.checkpoint().and_then(|()| self.0.device(id)))
             .map_err(|it| raise(&self.0.supervision, it))?;
         Ok(Dynamic::from(DeviceObject(self.0.clone(), used)))
     }

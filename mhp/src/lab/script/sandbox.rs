@@ -75,11 +75,12 @@ fn engine(session: &Rc<Session>) -> Engine {
     let [printing, debugging, progressing, resolving] = [(); 4].map(|()| session.clone());
     engine.on_print(move |line| printing.supervision.print(line));
     engine.on_debug(move |line, _, _| debugging.supervision.print(line));
-    engine.on_progress(move |_| progressing.checkpoint().err().map(Dynamic::from));
+    engine.on_progress(move |_| progressing.step().err().map(Dynamic::from));
     let memory = RefCell::new(Memory::default());
     engine.on_var(move |name, _, context| {
         let supervision = &resolving.supervision;
-        let fits = (memory.borrow_mut()).sample(&context, supervision.script.limits.memory_bytes);
+        let fits =
+            (memory.borrow_mut()).sample(name, &context, supervision.script.limits.memory_bytes);
         fits.map_err(|failure| api::raise(supervision, failure))?;
         Ok((name == "lab").then(|| Dynamic::from(api::LabObject(resolving.clone()))))
     });
@@ -98,9 +99,13 @@ struct Memory {
 
 impl Memory {
     /// Weighs the variables in reach, for at most half of the script's time.
-    fn sample(&mut self, context: &EvalContext, most: usize) -> Result<(), Failure> {
-        let began = Instant::now();
+    fn sample(&mut self, used: &str, context: &EvalContext, most: usize) -> Result<(), Failure> {
         self.frames.resize(context.call_level() + 1, 0);
+        // Using a number copies no more than writing it out would.
+        if (context.scope().get(used)).is_some_and(|it| it.is_int() || it.is_float()) {
+            return Ok(());
+        }
+        let began = Instant::now();
         if self.due.is_some_and(|due| began < due) {
             return Ok(());
         }

@@ -19,11 +19,15 @@ use crate::shape::is_among;
 use crate::sync;
 
 const READING_INTERVAL: Duration = Duration::from_millis(100);
+/// A checkpoint costs as much as several operations, so plain computing has one for each this many.
+const STRIDE: u32 = 64;
 
 pub(super) struct Session {
     pub(super) supervision: Arc<Supervision>,
     devices: RefCell<BTreeMap<String, Rc<Used>>>,
     next_look: Cell<Instant>,
+    /// How many operations may pass without a checkpoint.
+    leeway: Cell<u32>,
 }
 
 /// A device that the script has named.
@@ -57,6 +61,7 @@ impl Session {
             supervision,
             devices: RefCell::default(),
             next_look: Cell::new(Instant::now()),
+            leeway: Cell::new(0),
         }
     }
 
@@ -80,8 +85,18 @@ impl Session {
         self.devices.borrow().values().cloned().collect()
     }
 
-    /// Fails once the script must end. It is cheap enough to call at each operation.
+    /// Is called at each operation of the interpreter.
+    pub(super) fn step(&self) -> Result<(), Failure> {
+        match self.leeway.get() {
+            leeway @ 1.. if !self.supervision.is_ending() => self.leeway.set(leeway - 1),
+            _ => self.checkpoint().map(|()| self.leeway.set(STRIDE))?,
+        }
+        Ok(())
+    }
+
+    /// Fails once the script must end. A call to the lab begins with one, and another follows it.
     pub(super) fn checkpoint(&self) -> Result<(), Failure> {
+        self.leeway.set(0);
         match Instant::now() < self.next_look.get() {
             true => self.supervision.check(),
             false => self.look(),

@@ -1,6 +1,7 @@
 //! What a script's thread shares with its host: whether it must end, and what it has left.
 
 use std::collections::BTreeMap;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
@@ -17,6 +18,8 @@ pub(super) struct Supervision {
     pub(super) lab: Lab,
     began: Instant,
     state: Mutex<State>,
+    /// Whether the state has an ending, for the interpreter to ask at each operation.
+    is_ending: AtomicBool,
 }
 
 #[derive(Default)]
@@ -38,6 +41,7 @@ impl Supervision {
             lab,
             began: Instant::now(),
             state: Mutex::default(),
+            is_ending: AtomicBool::new(false),
         }
     }
 
@@ -53,8 +57,13 @@ impl Supervision {
     /// Ends the script, and has the lab refuse whatever it still asks for. The first reason stands.
     pub(super) fn end(&self, failure: Failure) -> Failure {
         let failure = self.state.lock().ending.get_or_insert(failure).clone();
+        self.is_ending.store(true, Relaxed);
         self.lab.run.halt(&failure.message);
         failure
+    }
+
+    pub(super) fn is_ending(&self) -> bool {
+        self.is_ending.load(Relaxed)
     }
 
     /// Fails once the script must end.

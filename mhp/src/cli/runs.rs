@@ -5,7 +5,8 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use super::lab::{Ran, say, table};
-use crate::lab::log::{Fact, Log, Runs, timestamp};
+use crate::codec::calendar::timestamp;
+use crate::lab::log::{Fact, Log, Runs};
 use crate::record::Outcome;
 
 #[derive(clap::Subcommand)]

@@ -1,5 +1,6 @@
-//! Text formats: bounded JSON, canonical JSON and YAML.
+//! Text formats: bounded JSON, canonical JSON, YAML and dates.
 
+pub(crate) mod calendar;
 pub(crate) mod canonical;
 mod finite;
 pub(crate) mod json;

@@ -2,11 +2,11 @@
 
 use serde_json::{Map, Value};
 
-use super::config::days_since_epoch;
 use super::files::Files;
 use super::reader::Reader;
 use super::source::Source;
 use super::{CARD_FILE, Finding, Findings, keys};
+use crate::codec::calendar::days_since_epoch;
 use crate::codec::json::object;
 use crate::codec::yaml::Node;
 use crate::driver::Descriptor;

@@ -7,6 +7,7 @@ use serde_json::{Map, Value};
 use super::files::Files;
 use super::reader::plain;
 use super::{Finding, Findings};
+use crate::codec::calendar::days_since_epoch;
 use crate::codec::json::{self, Bounds, JsonError};
 
 const FILE: &str = "config.json";
@@ -175,37 +176,4 @@ fn count(value: &Value) -> Option<u64> {
 
 fn date(value: &Value) -> Option<i64> {
     days_since_epoch(value.as_str()?)
-}
-
-/// The day of an ISO 8601 date, which a time may follow.
-pub(super) fn days_since_epoch(text: &str) -> Option<i64> {
-    let date = text.trim().split(['T', ' ']).next()?;
-    let parts: Option<Vec<u16>> = date.split('-').map(|part| part.parse().ok()).collect();
-    let [year @ 1970..=9999, month @ 1..=12, day] = parts?[..] else {
-        return None;
-    };
-    let is_leap = |year: u16| {
-        year.is_multiple_of(4) && (!year.is_multiple_of(100) || year.is_multiple_of(400))
-    };
-    let months = [
-        31,
-        28 + i64::from(is_leap(year)),
-        31,
-        30,
-        31,
-        30,
-        31,
-        31,
-        30,
-        31,
-        30,
-        31,
-    ];
-    let (month, day) = (usize::from(month) - 1, i64::from(day));
-    let years: i64 = (1970..year)
-        .map(|year| 365 + i64::from(is_leap(year)))
-        .sum();
-    (1..=months[month])
-        .contains(&day)
-        .then(|| years + months[..month].iter().sum::<i64>() + day - 1)
 }

@@ -4,7 +4,8 @@ use std::io::{self, Write};
 
 use serde_json::{Value, json};
 
-use super::{Entry, Fact, Log, timestamp};
+use super::{Entry, Fact, Log};
+use crate::codec::calendar::timestamp;
 
 /// Each column's title, and the places in an entry that may fill it.
 const COLUMNS: [(&str, &[&str]); 14] = [

@@ -8,7 +8,8 @@ use parking_lot::Mutex;
 use serde_json::{Map, Value};
 
 use super::entry::short;
-use super::{EXTENSION, Entry, FOLDER, FORMAT, Fact, SEAL, timestamp};
+use super::{EXTENSION, Entry, FOLDER, FORMAT, Fact, SEAL};
+use crate::codec::calendar::timestamp;
 use crate::lab::{nonce, sha256};
 use crate::os::durable;
 use crate::record::{self, Error, ErrorKind};

@@ -19,13 +19,11 @@ mod entry;
 mod journal;
 mod plot;
 mod reader;
-mod time;
 
 pub(super) use entry::tell_stop;
 pub use entry::{Ending, Entry, Fact, Request};
 pub(super) use journal::Journal;
 pub use reader::{Log, Runs};
-pub(crate) use time::timestamp;
 
 /// The version that a run's first entry states.
 const FORMAT: u64 = 1;

@@ -193,7 +193,8 @@ fn record_signals_come_from_the_labs_record() {
 
 #[test]
 fn a_calibration_is_due_for_thirty_days() {
-    use crate::package::config::{calibration, days_since_epoch};
+    use crate::codec::calendar::days_since_epoch;
+    use crate::package::config::calibration;
     assert_eq!(days_since_epoch("2024-03-01T09:00:00"), Some(19_783));
     assert_eq!(
         [-1, 0, 30, 31].map(calibration),

@@ -111,7 +111,7 @@ impl Mismatches {
                 self.shape(&format!("{place}, each item"), ours, theirs, flow);
             }
             (Object(_) | Null, Object(_) | Null, _) => {
-                self.fields(place, fields(ours), fields(theirs), flow);
+                self.fields(place, ours.fields(), theirs.fields(), flow);
             }
             (Number { .. }, Integer { .. }, _) | (Integer { .. }, Number { .. }, Flow::Sent) => {}
             _ if ours.type_name() == theirs.type_name() => {}
@@ -177,12 +177,5 @@ impl Mismatches {
                 "the device takes values that the driver does not list",
             );
         }
-    }
-}
-
-fn fields(shape: &Shape) -> &[Field] {
-    match &shape.kind {
-        Kind::Object(fields) => fields,
-        _ => &[],
     }
 }

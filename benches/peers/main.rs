@@ -21,14 +21,15 @@ mod stdio;
 mod typed;
 mod waveform;
 
-use std::process::ExitCode;
+use std::process::{Command, ExitCode};
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 
 use python::Python;
 
 type Suite = fn(&Python) -> Result<()>;
 
+const AS_SUITE: &str = "as-suite";
 const SUITES: [(&str, Suite); 14] = [
     ("typed", typed::run),
     ("stdio", stdio::run),
@@ -53,13 +54,22 @@ fn main() -> Result<ExitCode> {
         [programs::AS_ECHO] => controlled::echo(0)?,
         [http::AS_FLOOR, port] => http::floor(port.parse()?)?,
         [fleet::AS_MOTOR, milliseconds] => return Ok(fleet::motor(milliseconds.parse()?)),
+        [AS_SUITE, chosen] => {
+            let python = Python::start()?;
+            let mut suites = SUITES.iter().filter(|(name, _)| name == chosen);
+            suites.try_for_each(|(_, run)| run(&python))?;
+        }
         args => {
             programs::build()?;
-            let python = Python::start()?;
             let is_all = args.iter().all(|arg| arg.starts_with('-'));
-            for (name, run) in SUITES.iter().filter(|it| is_all || args.contains(&it.0)) {
+            for (name, _) in SUITES.iter().filter(|it| is_all || args.contains(&it.0)) {
                 race::print_header(name);
-                run(&python)?;
+                // In a process of its own, or a peak would hide in the heap that another left.
+                let mut suite = Command::new(std::env::current_exe()?);
+                ensure!(
+                    suite.args([AS_SUITE, name]).status()?.success(),
+                    "{name} failed"
+                );
             }
         }
     }

@@ -14,6 +14,14 @@ pub fn build() -> Result<()> {
     let mut cargo = Command::new(env!("CARGO"));
     cargo
         .args("build --quiet --release --workspace --all-features --bins --bench peers".split(' '));
+    // `cargo bench` sets these for us. `ring` watches them, and its rebuild would replace this program.
+    for (name, _) in env::vars_os() {
+        if (name.to_str())
+            .is_some_and(|it| it.starts_with("CARGO_PKG_") || it.starts_with("CARGO_MANIFEST_"))
+        {
+            cargo.env_remove(name);
+        }
+    }
     ensure!(cargo.status()?.success(), "the programs do not build");
     Ok(())
 }

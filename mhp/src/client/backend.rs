@@ -94,6 +94,15 @@ pub(crate) enum Fate {
 }
 
 impl Trail {
+    /// Why it has not gone well, as far as is known.
+    pub(crate) fn error(&self) -> Option<&Error> {
+        match &self.fate {
+            Fate::Unknown(error) | Fate::Told(_, Err(error)) => Some(error),
+            Fate::Receipt(receipt) => receipt.error.as_ref(),
+            Fate::Running | Fate::Told(_, Ok(_)) => None,
+        }
+    }
+
     /// Takes in what the device says of the command.
     pub(crate) fn learn(&mut self, standing: Standing) {
         let id = |job: &JobRecord| job.id.clone();

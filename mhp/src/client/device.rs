@@ -13,7 +13,7 @@ use super::issued::Record;
 use super::{Backend, Events, Issued};
 use crate::driver::{Driver, SignalKey};
 use crate::package::Tier;
-use crate::record::{Error, ErrorKind, JobRecord, Operation, Status};
+use crate::record::{Error, ErrorKind, JobRecord, Operation, STOP, Status};
 use crate::request::{Control, Gives, Pending, Target};
 use crate::runtime::Runtime;
 use crate::sync::Mutex;
@@ -134,7 +134,7 @@ impl<D> Device<D> {
 
     /// Calls any method of the protocol that starts no effect, such as `safety/limits`.
     pub fn query(&self, method: &str, params: Value) -> Result<Value, Error> {
-        if Operation::of_method(method).is_some() || method == "safety/estop" {
+        if Operation::of_method(method).is_some() || method == STOP {
             let message = format!("{method} is no query; go through `control()` or `estop()`");
             return Err(Error::new(ErrorKind::UnknownMethod, message));
         }

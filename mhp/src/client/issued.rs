@@ -225,10 +225,7 @@ impl<H, D, Y: Decode, R> Fenced<H, Issued<D, Y, R>> {
 impl Shared {
     pub(crate) fn resume_job(&self, id: &str) -> Result<(), Error> {
         let order = Order::new(Operation::Resume, id.to_owned(), Value::Null);
-        match self.backend.issue(&order, Pace::Awaited)?.fate {
-            Fate::Unknown(error) | Fate::Told(_, Err(error)) => Err(error),
-            Fate::Receipt(receipt) => receipt.error.clone().map_or(Ok(()), Err),
-            Fate::Running | Fate::Told(_, Ok(_)) => Ok(()),
-        }
+        let trail = self.backend.issue(&order, Pace::Awaited)?;
+        trail.error().cloned().map_or(Ok(()), Err)
     }
 }

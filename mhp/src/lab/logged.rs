@@ -50,15 +50,7 @@ impl Logged {
     /// Logs what is new of a command.
     fn learn(&self, connection: &Connection, trail: &Trail) {
         self.member.underway.update(&self.member, connection, trail);
-        self.notice(trail_error(trail));
-    }
-}
-
-fn trail_error(trail: &Trail) -> Option<&Error> {
-    match &trail.fate {
-        Fate::Unknown(error) | Fate::Told(_, Err(error)) => Some(error),
-        Fate::Receipt(receipt) => receipt.error.as_ref(),
-        _ => None,
+        self.notice(trail.error());
     }
 }
 
@@ -154,8 +146,8 @@ impl Backend for Logged {
         });
         match (&issued, self.lab.run.journal()) {
             (Ok(trail), Some(journal)) => {
-                self.notice(trail_error(trail));
-                if order.operation == Operation::Reset && trail_error(trail).is_none() {
+                self.notice(trail.error());
+                if order.operation == Operation::Reset && trail.error().is_none() {
                     self.lab.run.note_reset();
                 }
                 self.member

@@ -38,6 +38,9 @@ pub use provenance::Provenance;
 pub use receipt::{Operation, Outcome, Receipt};
 pub use status::{DeviceState, Status, StopReport};
 
+/// The method of the protocol that asks for the stop.
+pub(crate) const STOP: &str = "safety/estop";
+
 /// The time as the wire and the files give it: Unix seconds, to the microsecond.
 pub(crate) fn now() -> f64 {
     let since = UNIX_EPOCH.elapsed().unwrap_or_default();

@@ -5,10 +5,9 @@ use serde_json::Value;
 
 use crate::codec::json::{self, Bounds};
 use crate::codec::nearest;
-use crate::record::{Error, ErrorKind, Event};
+use crate::record::{Error, ErrorKind, Event, STOP};
 use crate::runtime::Params;
 
-pub(super) const STOP: &str = "safety/estop";
 /// Parameters without which a request does more than its caller meant.
 const SAFEGUARDS: [&str; 2] = ["dryRun", "commandId"];
 

@@ -15,6 +15,7 @@ use tokio::time::timeout;
 use super::routes::{Refusal, json_response};
 use super::seats::Seat;
 use super::unread::Unread;
+use crate::codec::Quoting;
 use crate::codec::json::Bounds;
 use crate::rpc::Call;
 
@@ -51,8 +52,7 @@ pub(super) struct Room {
 struct Tally {
     /// Each value but the outermost follows a bracket or comma of its own.
     marks: usize,
-    is_quoted: bool,
-    is_escaped: bool,
+    quoting: Quoting,
 }
 
 impl Bodies {
@@ -125,14 +125,10 @@ impl Frame {
 
 impl Tally {
     fn add(&mut self, text: &[u8]) {
-        for byte in text {
-            match byte {
-                _ if self.is_escaped => self.is_escaped = false,
-                b'\\' => self.is_escaped = true,
-                b'"' => self.is_quoted = !self.is_quoted,
-                b'[' | b'{' | b',' if !self.is_quoted => self.marks += 1,
-                _ => {}
-            }
+        for &byte in text {
+            let is_mark = matches!(byte, b'[' | b'{' | b',') && !self.quoting.is_quoted();
+            self.marks += usize::from(is_mark);
+            self.quoting.pass(byte);
         }
     }
 }

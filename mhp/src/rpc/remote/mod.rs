@@ -103,7 +103,7 @@ impl Remote {
     pub(crate) fn leave_stop(&self, reason: &str) -> bool {
         let stop = serde_json::json!({"reason": session::brief(reason)});
         http::Http::new(self, &Arc::default()).is_ok_and(|http| {
-            let answer = Wire::new(Box::new(http), self.timeout).call(super::message::STOP, &stop);
+            let answer = Wire::new(Box::new(http), self.timeout).call(crate::record::STOP, &stop);
             !matches!(answer, Err(wire::Failure::NotSent(_)))
         })
     }

@@ -16,8 +16,7 @@ use super::lease::Lease;
 use super::wire::{Failure, Wire, decode, take};
 use crate::client::{Backend, Events, Fate, Trail};
 use crate::driver::Descriptor;
-use crate::record::{CommandId, Error, ErrorKind, Operation, Preview, StopReport};
-use crate::rpc::message::STOP;
+use crate::record::{CommandId, Error, ErrorKind, Operation, Preview, STOP, StopReport};
 use crate::runtime::{Order, Pace};
 
 /// How long a reply's offer is relied on. A restart, or a stop that we did not hear of, voids it.

@@ -7,6 +7,7 @@ use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
+use crate::codec::Quoting;
 use crate::codec::json::{self, Bounds};
 use crate::record::{Error, ErrorKind};
 
@@ -172,27 +173,15 @@ fn depth(frame: &[u8]) -> usize {
     let (mut quoting, mut depth, mut deepest) = (Quoting::default(), 0, 0);
     for &byte in frame {
         match byte {
-            b'[' | b'{' if !quoting.is_quoted => depth += 1,
-            b']' | b'}' if !quoting.is_quoted => (deepest, depth) = (deepest.max(depth), depth - 1),
+            b'[' | b'{' if !quoting.is_quoted() => depth += 1,
+            b']' | b'}' if !quoting.is_quoted() => {
+                (deepest, depth) = (deepest.max(depth), depth - 1)
+            }
             _ => {}
         }
         quoting.pass(byte);
     }
     deepest
-}
-
-/// Whether the next byte of a frame is inside a string.
-#[derive(Default)]
-struct Quoting {
-    is_quoted: bool,
-    is_escaped: bool,
-}
-
-impl Quoting {
-    fn pass(&mut self, byte: u8) {
-        self.is_quoted ^= byte == b'"' && !self.is_escaped;
-        self.is_escaped = byte == b'\\' && !self.is_escaped;
-    }
 }
 
 /// The message in a frame, if it holds one.
@@ -210,7 +199,7 @@ fn finite(mut frame: &[u8]) -> Vec<u8> {
     let mut quoting = Quoting::default();
     while let [byte, rest @ ..] = frame {
         let mut words = ["NaN", "Infinity", "-Infinity"].into_iter();
-        if !quoting.is_quoted
+        if !quoting.is_quoted()
             && let Some(rest) = words.find_map(|it| frame.strip_prefix(it.as_bytes()))
         {
             out.extend(b"null");
